@@ -49,16 +49,23 @@ class Model:
         grammar: Grammar,
         symbols: SymbolTable,
         lexicon: Lexicon,
-        tokeniser: Tokeniser,
         pruner: Pruner | None = None,
         wrapper: str | None = None,
         tag_weights: Reals | float = 1.0,
     ) -> None:
         """Fallback trees get `wrapper` as their root, and tags chosen with `tag_weights`."""
         self.grammar, self.symbols, self.lexicon = grammar, symbols, lexicon
-        self.tokeniser, self.pruner, self.wrapper = tokeniser, pruner, wrapper
+        self.pruner, self.wrapper = pruner, wrapper
         self._tag_weights = tag_weights
         self._shown_tags = np.array([normalise((*labels, "")[0]) for labels in symbols.labels])
+
+    def word_counts(self) -> dict[str, float]:
+        """How often each word occurs in the training trees; once, for a written grammar."""
+        return dict.fromkeys(self.lexicon.vocabulary, 1)
+
+    @cached_property
+    def tokeniser(self) -> Tokeniser:
+        return Tokeniser.learn(self.word_counts())
 
     def tokenise(self, text: str) -> list[str]:
         """Split one sentence of raw text as the training trees are split."""

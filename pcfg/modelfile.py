@@ -20,8 +20,9 @@ from safetensors import SafetensorError
 from pcfg.arrays import Ints, Reals
 from treebanks import InputError
 from treebanks.files import Source, replacing
+from treebanks.tokens import normalise
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _GZIP = b"\x1f\x8b"  # such a file has zeros in the same place if it has no date
 
 Record = TypeVar("Record")
@@ -125,22 +126,45 @@ def damaged(path: Source, cause: object) -> InputError:
     return InputError(f"{path} is damaged or not a dopkit model ({cause}); copy or train it again")
 
 
+def _from_format_1(values: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 also stored a tokeniser, and kept apart some spellings that are now one word."""
+    own_words = ("words",) if values["kind"] == "grammar-ngram" else ()
+    return {
+        name: _respelled(value)
+        if name.endswith(("counts.words", "smoothing.recased")) or name in own_words
+        else value
+        for name, value in values.items()
+        if "tokeniser." not in name
+    }
+
+
+def _respelled(words: list[str]) -> list[str]:
+    """Where two spellings fall together, both keep their entries, and one of them is looked up."""
+    taken, respelled = set(words), []
+    for word in words:
+        respelled.append(word if (normal := normalise(word)) in taken else normal)
+        taken.add(normal)
+    return respelled
+
+
 def read(path: Source) -> Contents:
     try:
         with safetensors.safe_open(Path(path), "numpy") as file:
             header = json.loads((file.metadata() or {})["dopkit"])
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         version = header["format"]
-        if version == FORMAT_VERSION:
+        if version in range(1, FORMAT_VERSION + 1):
             if header["checksum"] != checksum(tensors):
                 raise ValueError("its checksum does not match")
             values = json.loads(tensors.pop("values").tobytes())
+            if version == 1:
+                values = _from_format_1(values)
             return Contents(str(values["kind"]), values | tensors)
     except KeyError as error:
         raise damaged(path, f"it has no {error}") from None
     except (SafetensorError, ValueError, TypeError, AttributeError, RecursionError) as error:
         raise damaged(path, error) from None
     raise InputError(
-        f"{path} has model format {version}, and this dopkit reads format {FORMAT_VERSION}; "
+        f"{path} has model format {version}, and this dopkit reads up to {FORMAT_VERSION}; "
         "upgrade dopkit"
     )

@@ -21,7 +21,6 @@ from pcfg.text_format import Child, TextRule, TextRules, read_rules, rule_lines
 from treebanks import InputError
 from treebanks.errors import counted
 from treebanks.files import Source, name_of, read_lines, replacing
-from treebanks.tokenise import Tokeniser
 from treebanks.tokens import normalise
 from treebanks.tree import FlatTree
 
@@ -49,7 +48,6 @@ class TextGrammar(Model):
             PlainLexicon(
                 list(form.words), form.tag_count, leaves, np.array([*form.leaves.values()])
             ),
-            Tokeniser.learn(dict.fromkeys(form.words, 1)),
         )
 
     @classmethod

@@ -22,7 +22,6 @@ from treebanks.binary import START, Markovisation, binarise_flat, unannotated
 from treebanks.clean import clean_flat, rewrapped
 from treebanks.errors import counted
 from treebanks.files import Source
-from treebanks.tokenise import Tokeniser
 from treebanks.tree import WRAPPERS, AnyTree, FlatTree, flat_trees
 
 
@@ -35,7 +34,6 @@ class Training:
     keep_functions: bool
     smoothing: Smoothing | None
     tagging: Tagging | None
-    tokeniser: Tokeniser
 
     @classmethod
     def of(
@@ -47,10 +45,9 @@ class Training:
         keep_functions: bool = False,
     ) -> "Training":
         """The tagger learns from the trees of `nodes`. A plain model has none."""
-        word_counts = dict(zip(counts.words, counts.word_totals().tolist(), strict=True))
         smoothing = learn_smoothing(counts) if smooth else None
         tagging = learn_tagging(counts, nodes) if nodes and smooth and not plain else None
-        return cls(counts, plain, keep_functions, smoothing, tagging, Tokeniser.learn(word_counts))
+        return cls(counts, plain, keep_functions, smoothing, tagging)
 
 
 def binarised(
@@ -85,13 +82,15 @@ class TreebankModel(Model):
             grammar,
             symbols,
             lexicon,
-            training.tokeniser,
             pruner=None if self.plain else Pruner(counts, grammar, self.beam),
             wrapper=next((label for label in symbols.labels[top][:1] if label in WRAPPERS), None),
             tag_weights=counts.totals[: counts.tag_count],
         )
         self.tagger = Tagger(counts, training.tagging) if training.tagging else None
         self.tree_count = int(counts.totals[grammar.root])
+
+    def word_counts(self) -> dict[str, float]:
+        return dict(zip(self.counts.words, self.counts.word_totals().tolist(), strict=True))
 
     def decoder(self, options: Options) -> Decoder:
         decoder = super().decoder(options)

@@ -61,15 +61,23 @@ def test_a_loaded_model_parses_and_saves_as_before(saved, tmp_path):
     assert (tmp_path / "again").read_bytes() == path.read_bytes()
 
 
+@pytest.mark.parametrize("version", range(1, modelfile.FORMAT_VERSION + 1))
 @pytest.mark.parametrize("name", PARSERS)
-def test_files_of_every_released_format_open_whole(name):
-    """These files are never made again. A new format adds its own."""
-    model = dopkit.load(RELEASED / name)
+def test_files_of_every_released_format_open_whole(name, version):
+    """These files are never made again. A new format adds its own, of the same models."""
+    model = dopkit.load(RELEASED / name.replace("1", str(version)))
     for expected in PARSERS[name]:
         parse = model.parse(expected["text"], posteriors=True, **expected["options"])
         numbers = [parse.log_prob, parse.sentence_log_prob, *(b.posterior for b in parse.brackets)]
         assert str(parse) == expected["tree"]
         assert numbers == pytest.approx(expected["numbers"], abs=1e-4)
+
+
+def test_words_that_format_1_spelled_otherwise_are_still_known():
+    model = dopkit.load(RELEASED / "1-escapes.pcfg")
+    assert len(model.lexicon.vocabulary) == 6
+    for words in (r"1\/2 cups ﬂew", "1/2 cups flew", r"3\/4 3/4 cups fell"):
+        assert model.parse(words.split()).status == "ok"
 
 
 def test_a_cut_or_altered_file_is_refused(saved):

@@ -16,6 +16,7 @@ from test_model_files import RELEASED, WORDS
 
 import ngrams
 from ngrams.interpolation import Evidence, fit_weights
+from pcfg.modelfile import FORMAT_VERSION
 from treebanks import InputError
 
 SMOOTHED = ["kneser-ney", "katz", "interpolation", "interpolation-fixed"]
@@ -185,11 +186,12 @@ def test_files_and_pickles_score_the_same(smoothing, order, text, tmp_path):
     assert all(other == approx(own, abs=1e-5) for other in others)
 
 
-@pytest.mark.parametrize("name", ["1.ngram", "1.similarity", "1.grammar-ngram"])
-def test_files_of_every_released_format_open_whole(name):
+@pytest.mark.parametrize("name", ["ngram", "similarity", "grammar-ngram"])
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_files_of_every_released_format_open_whole(name, version):
     """These files are never made again."""
-    expected = json.loads((RELEASED / "expected-ngrams.json").read_text())[name]
-    (score,) = ngrams.score(ngrams.load(RELEASED / name), [[*WORDS, "stoats"]])
+    expected = json.loads((RELEASED / "expected-ngrams.json").read_text())[f"1.{name}"]
+    (score,) = ngrams.score(ngrams.load(RELEASED / f"{version}.{name}"), [[*WORDS, "stoats"]])
     assert score.surprisals == approx(expected, abs=1e-4)
 
 

@@ -12,7 +12,11 @@ _BRACKET_NAMES = {
     "-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}",
 }  # fmt: skip
 _BRACKET_NAME = re.compile("|".join(_BRACKET_NAMES))
-_CURLY_QUOTES = str.maketrans({"“": "``", "”": "''", "‘": "`", "’": "'"})
+_TYPOGRAPHY = str.maketrans({
+    "“": "``", "”": "''", "‘": "`", "’": "'", "…": "...",
+    "ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl",
+})  # fmt: skip
+_PENN_ESCAPE = re.compile(r"\\+(?=[/*])")
 
 
 def split_tokens(line: str) -> list[str]:
@@ -55,11 +59,13 @@ def unescape(word: str) -> str:
 
 
 def normalise(word: str) -> str:
-    """One form for all the ways to write a word's accents, brackets and quotes.
+    r"""One form for all the ways to write a word's accents, brackets, quotes and slashes.
 
-    >>> normalise("-LSB-"), normalise("n’t")
-    ('[', "n't")
+    >>> normalise("-LSB-"), normalise("n’t"), normalise(r"1\/2")
+    ('[', "n't", '1/2')
     """
+    if "\\" in word:
+        word = _PENN_ESCAPE.sub("", word)
     if "B-" in word:
         word = _BRACKET_NAME.sub(lambda name: _BRACKET_NAMES[name[0]], word)
-    return word if word.isascii() else unicodedata.normalize("NFC", word).translate(_CURLY_QUOTES)
+    return word if word.isascii() else unicodedata.normalize("NFC", word).translate(_TYPOGRAPHY)
