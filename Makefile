@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(abspath $(BIN)):$(PATH)
 KERNELS := $(wildcard $(addprefix cython_ext/*., pyx pxd pxi h))
-FUZZED := $(addprefix tests/test_, fuzz.py model_files.py kernels.py constraints.py lattices.py grammar_ngrams.py)
+FUZZED := $(addprefix tests/test_, fuzz.py model_files.py kernels.py constraints.py lattices.py grammar_ngrams.py raw_text.py)
 
 .PHONY: demo test lint fuzz clean
 

@@ -33,6 +33,10 @@ else:
     AVX512 = ["-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl", "-mprefer-vector-width=512"]
     VECTOR_FLAGS = {"simd_avx2": AVX2, "simd_avx512": AVX2 + AVX512}
 
+# processor.h reads the processor's flags for underflow and overflow. Without these options, Clang
+# and MSVC may move arithmetic past that reading, or do arithmetic that the source does not ask for.
+FLAGS += ["/fp:strict"] if sys.platform == "win32" else ["-ftrapping-math"]
+
 extensions = [
     Extension(
         f"cython_ext.{source.stem}",

@@ -4,7 +4,10 @@ python benchmarks/search_errors.py TRAIN TEST
 """
 
 import argparse
+import math
 from pathlib import Path
+from statistics import fmean, median
+from typing import Any
 
 from measure import print_table
 
@@ -50,6 +53,20 @@ def compare(name: str, model: Model, decoder: Decoder, golds: list[FlatTree]) ->
     ]
 
 
+def gap(name: str, model: Model, golds: list[FlatTree], **reference: Any) -> list[str]:
+    """How far the default `sentence_log_prob` lies below that of a wider search."""
+    gaps = []
+    for gold in golds:
+        own = model.parse(gold.words()).sentence_log_prob
+        wide = model.parse(gold.words(), memory_mb=8192, **reference).sentence_log_prob
+        gaps += [max(wide - own, 0)] if own is not None and wide is not None else []
+    against = "`--exact`" if reference.get("exact") else f"`--pruning {reference['pruning']}`"
+    sentences = f"{len(gaps)} of {len(golds)}, up to {max(len(g.leaves) for g in golds)} words"
+    figures = median(gaps), fmean(gaps), max(gaps)
+    tenfold = sum(own > math.log(10) for own in gaps)
+    return [name, against, sentences, *(f"{figure:.2f}" for figure in figures), str(tenfold)]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("train", type=Path)
@@ -67,6 +84,12 @@ def main() -> None:
         compare("DOP", fragments, "brackets", short),
     ]
     print_table(["Model", "Decoder", "Sentences", "Search errors", "F1 pruned", "F1 exact"], rows)
+    rows = [
+        gap("PCFG", rules, golds, exact=True),
+        gap("DOP", fragments, short, exact=True),
+        gap("DOP", fragments, golds, pruning=0.001),
+    ]
+    print_table(["Model", "Against", "Sentences", "Median", "Mean", "Worst", "Tenfold"], rows)
 
 
 if __name__ == "__main__":

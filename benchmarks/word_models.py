@@ -31,7 +31,7 @@ GRID = {"neighbours": (60, 300), "beta": (4, 2), "gamma": (0.15, 0.5)}
 
 def perplexity_row(name: str, model: ngrams.WordModel | pcfg.Model, test: Text) -> list[str]:
     total = ngrams.perplexity(model, test, jobs=2)
-    means = total.all_words, total.seen_words, total.seen_sentences
+    means = total.all_words, total.unseen_as_unk, total.seen_words, total.seen_sentences
     name += f", without {total.left_out} that it could not score" * bool(total.left_out)
     bound = "" if total.exact else "≤ "
     return [name, *(f"{bound}{mean.perplexity:.1f}" if mean.perplexity else "" for mean in means)]
@@ -129,7 +129,14 @@ def main() -> None:
     print_table(["Model", "Perplexity of unseen bigrams", "Gain"], similarity_rows(train, test))
     rows = [*perplexity_rows(train, test)]
     rows += grammar_rows(args.train, train, test) if args.grammars else []
-    print_table(["Model", "All words", "Without unseen words", "Sentences with none"], rows)
+    head = [
+        "Model",
+        "All words",
+        "Unseen as `<unk>`",
+        "Without unseen words",
+        "Sentences with none",
+    ]
+    print_table(head, rows)
 
 
 if __name__ == "__main__":

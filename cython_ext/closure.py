@@ -13,11 +13,14 @@ from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from cython_ext.errors import EndlessCycleError
+from cython_ext.errors import BudgetError, EndlessCycleError
 
 # A cycle that is left less often than this is taken to be endless.
 LEAST_EXIT_PROB = 1e-6
+MOST_SYMBOLS_IN_CYCLE = 5000  # its two matrices then take 400 MB
+MOST_UPDATES = 200_000_000  # a few seconds; 800 symbols with all rules among them need fewer
 
 
 class Step(NamedTuple):
@@ -69,7 +72,12 @@ def closure_steps(ordered: list[list[int]], rules: Sequence[Step]) -> Iterator[S
 
 
 def _eliminate(place: dict[int, int], rules: list[Step]) -> Iterator[Step]:
-    symbols, size = list(place), len(place)
+    """Only cells that are not zero cost time, so a long, thin cycle is cheap."""
+    symbols, size, work = list(place), len(place), 0
+    if size > MOST_SYMBOLS_IN_CYCLE:
+        raise BudgetError(
+            f"unary rules join {size:,} symbols in a cycle; the limit is {MOST_SYMBOLS_IN_CYCLE:,}"
+        )
     total, best = np.zeros((size, size)), np.full((size, size), -np.inf)
     for rule in rules:
         cell = place[rule.target], place[rule.source]
@@ -79,15 +87,25 @@ def _eliminate(place: dict[int, int], rules: list[Step]) -> Iterator[Step]:
     def step(i: int, j: int) -> Step:
         return Step(symbols[i], symbols[j], total[i, j], best[i, j])
 
+    def later(k: int, totals: NDArray[np.float64], bests: NDArray[np.float64]) -> NDArray[np.intp]:
+        """A sum can underflow where the log of its best term does not."""
+        return k + 1 + np.flatnonzero((totals[k + 1 :] > 0) | (bests[k + 1 :] > -np.inf))
+
     for k in range(size):
         if total[k, k] > 1 - LEAST_EXIT_PROB:
             raise EndlessCycleError(symbols[k])
         loops = total[k, k] / (1 - total[k, k])  # once round the cycle, or more often
         yield Step(symbols[k], symbols[k], loops, -np.inf)
-        later = slice(k + 1, size)
-        total[k, later] *= 1 + loops
-        yield from (step(i, k) for i in range(k + 1, size) if total[i, k])
-        total[later, later] += np.outer(total[later, k], total[k, later])
-        best[later, later] = np.maximum(best[later, later], best[later, k, None] + best[k, later])
+        rows, columns = later(k, total[:, k], best[:, k]), later(k, total[k], best[k])
+        if (work := work + len(rows) * len(columns)) > MOST_UPDATES:
+            raise BudgetError(
+                f"unary rules join {size:,} symbols in so many cycles that summing them would "
+                f"pass the limit of {MOST_UPDATES:,} steps"
+            )
+        total[k, columns] *= 1 + loops
+        yield from (step(i, k) for i in rows.tolist())
+        cells = np.ix_(rows, columns)
+        total[cells] += np.outer(total[rows, k], total[k, columns])
+        best[cells] = np.maximum(best[cells], best[rows, k, None] + best[k, columns])
     for k in reversed(range(size)):
-        yield from (step(k, j) for j in range(k + 1, size) if total[k, j])
+        yield from (step(k, j) for j in later(k, total[k], best[k]).tolist())

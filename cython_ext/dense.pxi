@@ -19,11 +19,26 @@ cdef double exact_safe_root(Chart chart) noexcept nogil:
     return (Wide(1e-250) * chart.ceiling[chart.length] / chart.unigram[chart.length]).real()
 
 
+cdef bint dwarfs_what_was_lost(double root, vector[score]& inside) noexcept nogil:
+    """Past about 100 words, a treebank grammar's ceiling is too high to tell anything.
+
+    The largest score in the chart then stands in for it, once for each side of a lost term. That
+    is an estimate and no proof, and it spares a pass that takes twelve times as long.
+    """
+    cdef double largest = 1
+    cdef size_t cell
+    if score is double:
+        for cell in range(inside.size()):
+            largest = max(largest, inside[cell])
+    return sizeof(score) == sizeof(double) and root / largest > 1e-200 * largest
+
+
 cdef bint fits(
     Chart chart, vector[score]& inside, vector[score]* outside, double safe_root
 ) except -1 nogil:
     """Fill the chart and tell whether this type's range was enough."""
     cdef FloatWatch watch
+    cdef double root
     watch.begin()
     try:
         fill_inside(chart, inside, 1 if outside == NULL else 2)
@@ -31,7 +46,10 @@ cdef bint fits(
             fill_outside(chart, inside, outside[0])
         if watch.overflowed():
             return False
-        return not watch.underflowed() or widen(inside[chart.root_cell()]).real() > safe_root
+        if not watch.underflowed():
+            return True
+        root = widen(inside[chart.root_cell()]).real()
+        return root > safe_root or (safe_root < INFINITY and dwarfs_what_was_lost(root, inside))
     finally:
         watch.end()
 

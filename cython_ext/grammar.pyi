@@ -3,6 +3,7 @@ from numpy.typing import ArrayLike
 class Grammar:
     symbol_count: int
     root: int
+    rule_count: int
     def __init__(
         self,
         symbol_count: int,

@@ -53,6 +53,10 @@ cdef class Grammar:
         self._index_rules(rules, real_array(total))
         self._close_unary_rules()
 
+    @property
+    def rule_count(self):
+        return self.rules.size()
+
     cdef int _index_rules(self, rules, probs) except -1:
         cdef vector[int] keys, offsets, order, by_right, by_children
         cdef Rule rule

@@ -24,10 +24,10 @@ cdef inline bint is_space(Py_UCS4 char) noexcept:
 cdef class Scanner:
     """Builds one tree at a time from any number of lines.
 
-    empty: the first node without children, as (node, line number, line, column), or None.
+    empties: each node without children, as (node, line number, line, column).
     """
 
-    cdef readonly object empty
+    cdef readonly list empties
     cdef readonly int first_line
     cdef list labels
     cdef vector[int] parents, leaves
@@ -38,7 +38,7 @@ cdef class Scanner:
 
     def __cinit__(self, unescape, bint sites):
         """With `sites`, a labelled node may be empty. `unescape` is for words with a hyphen."""
-        self.labels, self.known, self.node = [], {}, NO_NODE
+        self.labels, self.empties, self.known, self.node = [], [], {}, NO_NODE
         self.unescape, self.sites, self.most_depth = unescape, sites, MOST_DEPTH
 
     @property
@@ -87,9 +87,8 @@ cdef class Scanner:
     cdef bint close_node(self, int number, str line, Py_ssize_t column) except -1:
         if self.node == NO_NODE:
             raise ScanError("unopened", column)
-        if self.node == len(self.labels) - 1 and self.empty is None:
-            if self.wants_label or not self.sites:
-                self.empty = self.node, number, line, column
+        if self.node == len(self.labels) - 1 and (self.wants_label or not self.sites):
+            self.empties.append((self.node, number, line, column))
         self.node, self.wants_label = self.parents[self.node], False
         self.depth -= 1
         return self.node == NO_NODE
@@ -112,16 +111,46 @@ cdef class Scanner:
             raise ValueError("no tree has ended")
         self.labels[0] = self.labels[0] or root
         tree = tuple(self.labels), tuple(self.parents), tuple(self.leaves)
-        self.labels, self.empty = [], None
+        self.labels, self.empties = [], []
         self.parents.clear()
         self.leaves.clear()
         return tree
 
 
-def cleaned(labels, vector[int] parents, vector[int] leaves, renamed, str empty_tag not None):
+def is_plain(tuple labels not None, tuple parents not None, tuple leaves not None, is_odd):
+    """Whether none of the rules in treebanks/conventions.py can apply, as is so for most trees.
+
+    Then every word has a tag, no label `is_odd`, only -NONE- stands over "0" or a word that starts
+    with "*", and the first word has no "=" or "/".
+    """
+    cdef Py_ssize_t node, leaf = 0, count = len(labels)
+    cdef str word
+    if len(parents) != count or (leaves and leaves[0] == 0):
+        raise ValueError("every node needs a parent, and the root cannot be a word")
+    for node in range(count):
+        if leaf == len(leaves) or <Py_ssize_t>leaves[leaf] != node:
+            if is_odd[labels[node]]:
+                return False
+            continue
+        word = labels[node]
+        if <Py_ssize_t>parents[node] != node - 1 or (
+            node + 1 < count and <Py_ssize_t>parents[node + 1] == node - 1
+        ):
+            return False
+        if (word.startswith("*") or word == "0") and labels[node - 1] != "-NONE-":
+            return False
+        if leaf == 0 and ("=" in word or "/" in word):
+            return False
+        leaf += 1
+    return True
+
+
+def cleaned(
+    labels, vector[int] parents, vector[int] leaves, phrases, tags, str empty_tag not None
+):
     """The tree without the words under `empty_tag`, and without nodes that have no words left.
 
-    A phrase gets the label `renamed[label]`; a tag keeps its own.
+    A phrase gets the label `phrases[label]`. A tag gets `tags[label]`, unless that is None.
     """
     cdef tuple names = tuple(labels)
     cdef int node, leaf, count = len(names)
@@ -150,10 +179,12 @@ def cleaned(labels, vector[int] parents, vector[int] leaves, renamed, str empty_
         new_parents.push_back(places[parents[node]] if node else NO_NODE)
         if is_word[node]:
             new_leaves.push_back(len(kept))
-        if is_word[node] or arities[node] == 1 and is_word[node + 1]:
+        if is_word[node]:
             kept.append(names[node])
+        elif arities[node] == 1 and is_word[node + 1]:
+            kept.append(tags[names[node]] or names[node])
         else:
-            kept.append(renamed[names[node]])
+            kept.append(phrases[names[node]])
     return tuple(kept), tuple(new_parents), tuple(new_leaves)
 
 

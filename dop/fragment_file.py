@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cython_ext import EndlessCycleError
+from cython_ext import BudgetError, EndlessCycleError
 from dop.explicit import FragmentGraph
 from dop.listing import Listing
 from dop.mining import SITE
@@ -32,7 +32,7 @@ from treebanks import InputError, InputWarning
 from treebanks.binary import START, Markovisation, binarise_flat, labels_of, quote
 from treebanks.penn import parse_brackets
 from treebanks.tokens import normalise, split_tokens
-from treebanks.tree import WRAPPERS, FlatTree
+from treebanks.tree import ROOT, FlatTree
 
 Lines = Iterable[tuple[int, str]]
 Step = tuple[str, ...]  # (parent, left[, right]), ("", tag, word), or () for a site
@@ -85,9 +85,7 @@ def read_fragments(lines: Lines, source: str) -> DOP:
     weights = [row.values[-1] for row in rows]
     rooted = [step[0] or step[1] for step in steps if step]
     if not starts:
-        starts[
-            next((label for label in sorted(WRAPPERS) if label in rooted), labels_of(rooted[0])[0])
-        ] = 1
+        starts[next((x for x in (ROOT, "TOP") if x in rooted), labels_of(rooted[0])[0])] = 1
     for label, weight in starts.items():
         if quote(label) not in rooted:
             raise InputError(f"{source}: no fragment has the start symbol {label} at its root")
@@ -97,6 +95,8 @@ def read_fragments(lines: Lines, source: str) -> DOP:
         return _model(list(steps), np.array(codes), np.array(weights), source)
     except EndlessCycleError:
         raise InputError(f"{source}: some unary rules lead round a cycle with no way out") from None
+    except BudgetError as error:
+        raise InputError(f"{source}: {error}") from None
 
 
 def _fragment(line: str, source: str, number: int) -> tuple[FlatTree, list[float]]:

@@ -15,6 +15,7 @@ from treebanks import InputError
 from treebanks.binary import START
 
 SITE = -1
+MOST_LEVELS = 1000  # the search takes time and memory with the square of the depth, or worse
 _BATCH = 20_000
 _NO_LIMIT = 1 << 30
 _VISITS_PER_FRAGMENT = 200  # with max_fragments, this bounds the work
@@ -40,13 +41,18 @@ class Mine:
 
     def __init__(self, subtrees: Subtrees, cut: Reals, keep: Reals) -> None:
         self._subtrees, self._cut, self._keep = subtrees, cut, keep
+        settings = subtrees.settings
         labels = subtrees.productions[:, 0]
         by_name = np.argsort(np.argsort(subtrees.counts.symbols))[labels].argsort(kind="stable")
         self._roots = by_name[subtrees.may_start[labels[by_name]] > 0]
         self.contexts = _contexts(subtrees)
-        settings = subtrees.settings
         if settings.min_frequency == 1 and not settings.recurring:
             self._refuse_by_count()
+        if len(subtrees.levels) > MOST_LEVELS and (settings.max_depth or _NO_LIMIT) > MOST_LEVELS:
+            raise InputError(
+                f"a tree has {len(subtrees.levels):,} levels once it is binarised, and the limit "
+                f"for listing fragments is {MOST_LEVELS:,}; leave it out, or give a --max-depth"
+            )
         miner, size = self._miner(np.zeros(len(subtrees.nodes.counts))), 0
         for batch in self._batches(miner):
             size += len(batch.ends)

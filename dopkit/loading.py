@@ -10,7 +10,7 @@ from dop.model import DOP, Learned
 from dopkit import ensemble
 from pcfg import PCFG, Model, TextGrammar, latent, modelfile
 from pcfg.em import CHECKPOINT_KIND
-from pcfg.text_format import read_rules
+from pcfg.text_reading import read_rules
 from pcfg.training import Training
 from treebanks import InputError
 from treebanks.files import STANDARD_INPUT, Source, name_of, read_lines

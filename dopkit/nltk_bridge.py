@@ -66,10 +66,25 @@ class Parser(ParserI):  # type: ignore[misc]
 
 
 class ViterbiParser(Parser):
-    """Takes the place of nltk.ViterbiParser. It prints no trace."""
+    """Takes the place of nltk.ViterbiParser.
 
-    def __init__(self, grammar: Model | nltk.CFG | Source, trace: int = 0, **options: Any) -> None:
+    It prints no trace, and it ignores `max_time`: `max_length` and `memory_mb` bound its search.
+    """
+
+    def __init__(
+        self,
+        grammar: Model | nltk.CFG | Source,
+        trace: int = 0,
+        max_time: float | None = None,
+        **options: Any,
+    ) -> None:
         super().__init__(grammar, decode="viterbi", **options)
+
+    def parse(  # type: ignore[override]
+        self, tokens: Iterable[str] | str = (), *, sent: Iterable[str] | str | None = None
+    ) -> Iterator[nltk.Tree]:
+        """NLTK calls the words `tokens` in this parser, and `sent` in its interface."""
+        return super().parse(tokens if sent is None else sent)
 
     def trace(self, trace: int = 2) -> None:
         """Accepted for the sake of programs written for NLTK."""

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
+from os import PathLike
 from typing import Literal, NamedTuple
 
+from dopkit.input_check import InputCheck, advice
 from treebanks import InputError
 from treebanks.files import Source, files_in, name_of, read_lines
 from treebanks.reading import read_located
@@ -13,12 +15,6 @@ from treebanks.tokens import SPACE, split_tagged, split_tokens, unescape
 InputKind = Literal["text", "paragraphs", "tokens", "tagged", "brackets", "trees"]
 Splitter = Callable[[str], Iterator[tuple[int, int]]]
 
-_TREES = re.compile(
-    r"""\s*( \( \s* \( [A-Z][^\s()]* [\s(] | \( [A-Z][^\s()]* \s* \( [^\s()]+ \s .* \)\) \s*$
-    | \( (ROOT|TOP|S)? \s*$ | <\?xml | \#(BOS|FORMAT) \s+ \d | \{"tokens": )""",
-    re.VERBOSE,
-)
-_LABELLED = re.compile(r"\s*\((ROOT|TOP|\s*\(?S)\s*\([A-Z]+[\s(-]")
 _PIECE = re.compile(f"[()]|[^(){SPACE}]+")
 
 
@@ -33,7 +29,7 @@ class Sentence(NamedTuple):
 
 
 def read_sentences(
-    source: Source,
+    source: Source | Sequence[Source],
     kind: InputKind = "text",
     *,
     gold_tags: bool = False,
@@ -42,43 +38,32 @@ def read_sentences(
     encoding: str = "utf-8",
     skip_bad: bool = False,
 ) -> Iterator[Sentence]:
-    """A sentence for every line of a file or folder, blank or not, or for every tree.
+    """A sentence for every line of some files or folders, blank or not, or for every tree.
 
     `splitter` is for paragraphs: a model's `sentence_spans`, which knows its abbreviations.
     """
+    sources = [source] if isinstance(source, str | PathLike) else source
     if kind == "trees":
-        for tree, place in read_located(source, encoding=encoding, skip_bad=skip_bad):
+        for tree, place in read_located(*sources, encoding=encoding, skip_bad=skip_bad):
             spans = {(a, b) for _, a, b in tree.brackets() if b - a > 1} if gold_brackets else ()
             yield Sentence(tree.words(), tree.tags() if gold_tags else None, sorted(spans), place)
         return
-    for file in files_in(source):
-        name, lines = name_of(file), read_lines(file, encoding)
-        lines = _unless_trees(lines, name, _LABELLED if kind == "brackets" else _TREES)
+    check = InputCheck(kind)
+    for file in chain.from_iterable(map(files_in, sources)):
+        name = name_of(file)
+        lines = check.watch(read_lines(file, encoding), name)
         if kind == "paragraphs":
             yield from _from_paragraphs(lines, name, splitter)
         else:
             yield from (_from_line(kind, line, name, number) for number, line in lines)
 
 
-def _unless_trees(
-    lines: Iterator[tuple[int, str]], name: str, pattern: re.Pattern[str]
-) -> Iterator[tuple[int, str]]:
-    has_started = False
-    for number, line in lines:
-        if not has_started and pattern.match(line):
-            raise InputError(f"{name} looks like trees; to take their words, add --input trees")
-        if not has_started and line.startswith(("VERSION=", "# Lattice generated")):
-            raise InputError(f"{name} looks like a lattice; to parse it, add --input lattice")
-        has_started = has_started or not line.isspace()
-        yield number, line
-
-
 def _from_paragraphs(
     lines: Iterator[tuple[int, str]], name: str, splitter: Splitter | None
 ) -> Iterator[Sentence]:
-    from treebanks.sentences import SentenceSplitter
+    from treebanks.text import Tokeniser
 
-    splitter = splitter or SentenceSplitter([]).spans
+    splitter = splitter or Tokeniser().sentence_spans
     for is_blank, group in groupby(lines, lambda line: line[1].isspace()):
         if not is_blank:
             numbers, texts = zip(*group, strict=True)
@@ -96,7 +81,7 @@ def _from_line(kind: InputKind, line: str, name: str, number: int) -> Sentence:
     try:
         return Sentence(*split_tagged(line), place=place)
     except InputError as error:
-        raise InputError.at(name, number, str(error)) from None
+        raise InputError.at(name, number, f"{error}{advice([line], kind, '. This ')}") from None
 
 
 def _bracketed(line: str, source: str, number: int) -> Sentence:

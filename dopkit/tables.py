@@ -3,6 +3,7 @@
 import csv
 import json
 import math
+import re
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from types import SimpleNamespace
 from typing import Any, Literal
@@ -10,11 +11,12 @@ from typing import Any, Literal
 from rich.cells import cell_len
 
 from treebanks.files import Source, suffix_of
-from treebanks.terminal import printable
+from treebanks.terminal import in_its_column, printable
 
-Form = Literal["text", "csv", "json"]
+Form = Literal["text", "csv", "tsv", "json"]
 
-_SUFFIXES: dict[str, Form] = {".csv": "csv", ".json": "json", ".jsonl": "json"}
+_SUFFIXES: dict[str, Form] = {".csv": "csv", ".tsv": "tsv", ".json": "json", ".jsonl": "json"}
+_NO_FORMULA = re.compile(r"-+|[=+@]|-[0-9]+(\.[0-9]+)?")
 
 
 def form_of(output: Source | None) -> Form:
@@ -22,8 +24,13 @@ def form_of(output: Source | None) -> Form:
 
 
 def as_cell(text: str) -> str:
-    """A spreadsheet would run text that starts like a formula."""
-    return f"'{text}" if text.startswith(tuple("=+-@\t\r")) else text
+    """A spreadsheet would run text that starts like a formula. A dash or a lone sign is none.
+
+    >>> as_cell("=SUM(A1)"), as_cell("--"), as_cell("-5")
+    ("'=SUM(A1)", '--', '-5')
+    """
+    is_formula = text.startswith(tuple("=+-@\t\r")) and not _NO_FORMULA.fullmatch(text)
+    return f"'{text}" if is_formula else text
 
 
 def fact_lines(facts: Mapping[str, Any], verbatim: Container[str] = ()) -> Iterator[str]:
@@ -49,10 +56,11 @@ def row_lines(rows: Iterable[Mapping[str, Any]], form: Form) -> Iterator[str]:
     if form == "json":
         yield from (json.dumps(_finite(row), ensure_ascii=False) for row in rows)
         return
-    writer = csv.writer(SimpleNamespace(write=str), lineterminator="")  # so it returns each line
+    sink = SimpleNamespace(write=str)  # so that the writer returns each line
+    writer = csv.writer(sink, "excel-tab" if form == "tsv" else "excel", lineterminator="")
     for number, row in enumerate(rows):
         for values in [row.values()] if number else [row, row.values()]:
-            if form == "csv":
+            if form != "text":
                 yield writer.writerow(
                     as_cell(x) if isinstance(x, str) else _finite(x) for x in values
                 )
@@ -66,7 +74,7 @@ def aligned(rows: Sequence[Mapping[str, Any]]) -> Iterator[str]:
     widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
     for first, *others in table:
         padding = " " * (widths[0] - cell_len(first))
-        yield "  ".join([first + padding, *map(str.rjust, others, widths[1:])])
+        yield "  ".join([in_its_column(first) + padding, *map(str.rjust, others, widths[1:])])
 
 
 def _shown(value: object, decimals: int) -> str:

@@ -70,7 +70,7 @@ class Cluster:
 
     def __post_init__(self) -> None:
         if not find_spec("distributed"):
-            raise InputError("--scheduler needs Dask: pip install 'dopkit[dask]'")
+            raise InputError("--scheduler needs Dask: pip install distributed")
         if self.address.startswith("http"):
             raise InputError("that is a dashboard's address; a scheduler's starts with tcp://")
 

@@ -74,7 +74,11 @@ class _Reader:
 
     def sections(self) -> list[_Section]:
         while self._advance() not in ("\\data\\", ""):
-            pass
+            if self._fields in (["iARPA"], ["qARPA"]):
+                raise self._error(
+                    f"IRSTLM's {self._fields[0]} has other numbers than ARPA; "
+                    "convert it with compile-lm --text=yes"
+                )
         self._expect("\\data\\")
         sizes = list[int]()
         while (match := _SIZE.fullmatch(self._advance())) and int(match[1]) == len(sizes) + 1:

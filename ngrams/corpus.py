@@ -15,6 +15,7 @@ from treebanks.tokens import check_token
 
 MARKS = ["<unk>", "<s>", "</s>"]  # the first words of every vocabulary
 UNKNOWN, START, END = range(3)
+UNKNOWN_MARKS = "<unk>", "<UNK>"  # KenLM takes either
 NO_WORD = -1
 MISPLACED_MARK = "<s> and </s> can stand only at the ends of a sentence"
 

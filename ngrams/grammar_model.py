@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ngrams import trie
-from ngrams.corpus import END, MARKS, START, UNKNOWN, Corpus, Sentences
+from ngrams.corpus import END, MARKS, START, UNKNOWN, UNKNOWN_MARKS, Corpus, Sentences
 from ngrams.expected import Expectations
 from ngrams.model import WordModel
 from ngrams.pruning import DEFAULT_MOST_NGRAMS, Pruned, pruned
@@ -22,6 +22,7 @@ from pcfg.arrays import Ints, Reals, check_indices
 from pcfg.rules import consistency
 from pcfg.training import Training
 from treebanks import InputError, InputWarning
+from treebanks.text import Tokeniser
 from treebanks.tokens import check_token, normalise
 
 _BATCH = 128
@@ -103,8 +104,9 @@ class GrammarModel(WordModel):
     def ids_of(self, words: Sequence[str]) -> Ints:
         return super().ids_of([normalise(word) for word in words])
 
-    def tokenise(self, text: str) -> list[str]:
-        return self._grammar.tokenise(text)
+    @cached_property
+    def tokeniser(self) -> Tokeniser:
+        return self._grammar.tokeniser
 
     def next_counts(self, histories: Ints) -> tuple[Reals, Any, Reals]:
         """For each row: the grammar's counts by tag, the text's by word, and the sum of all."""
@@ -169,7 +171,7 @@ def from_grammar(
     corpus = Corpus.of(text or [])
     if text is not None and not len(corpus.ids):
         raise InputError("there are no words in the text to mix with")
-    spelled = [normalise(word) for word in corpus.words]
+    spelled = [MARKS[UNKNOWN] if x in UNKNOWN_MARKS else normalise(x) for x in corpus.words]
     words = list(dict.fromkeys([*MARKS, *grammar.lexicon.vocabulary, *spelled]))
     ids = WordModel(words, order).ids_of(spelled)[corpus.ids]
     levels = [TextCounts(*level[:2]) for level in trie.count_up_to(order, ids, len(words))]
@@ -188,6 +190,8 @@ def _check_consistent(grammar: Model) -> None:
         raise InputError(
             "the grammar has <s> or </s> as a word; n-grams add those marks themselves"
         )
+    if "<UNK>" in grammar.lexicon.vocabulary:
+        raise InputError("the grammar has the word <UNK>, which n-grams know as <unk>; write that")
     if isinstance(grammar, TextGrammar):
         consistent, mass, length = consistency(grammar.written)
         if not consistent:

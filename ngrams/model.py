@@ -9,13 +9,14 @@ from unicodedata import normalize
 import numpy as np
 
 from ngrams import arpa
-from ngrams.corpus import MARKS, NO_WORD, START, UNKNOWN, Corpus
+from ngrams.corpus import MARKS, NO_WORD, START, UNKNOWN, UNKNOWN_MARKS, Corpus
 from ngrams.tables import Tables
 from pcfg import modelfile
 from pcfg.arrays import Ints, Reals
+from pcfg.spelling import Spelling
 from treebanks.errors import counted
 from treebanks.files import Source, suffix_of
-from treebanks.tokenise import Tokeniser
+from treebanks.text import Tokeniser
 
 
 class WordModel:
@@ -58,15 +59,21 @@ class WordModel:
 
     def tokenise(self, text: str) -> list[str]:
         """Split one sentence of raw text as the model's words are split."""
-        return self._tokeniser.split(text, self._numbers)
+        return self.tokeniser.split(text)
 
     @cached_property
-    def _tokeniser(self) -> Tokeniser:
+    def tokeniser(self) -> Tokeniser:
         probs = np.exp(self.log_probs(np.arange(len(self.words))[:, None]))
         counts = (probs / probs[probs > 0].min(initial=1)).round().tolist()
-        return Tokeniser.learn(
-            dict(zip(self.words[len(MARKS) :], counts[len(MARKS) :], strict=True))
-        )
+        return Tokeniser(dict(zip(self.words[len(MARKS) :], counts[len(MARKS) :], strict=True)))
+
+    def spelling_log_prob(self, word: str) -> float:
+        """log P(word | <unk>) of an unseen word, by the letters of the model's own words."""
+        return 0.0 if word in UNKNOWN_MARKS else self._spelling.log_prob(normalize("NFC", word))
+
+    @cached_property
+    def _spelling(self) -> Spelling:
+        return Spelling.learn(self.words[len(MARKS) :])
 
     def numbered(self, corpus: Corpus) -> Ints:
         return self.ids_of(corpus.words)[corpus.ids]

@@ -11,6 +11,8 @@ from pcfg.arrays import Reals
 from treebanks import InputError
 from treebanks.tokens import normalise
 
+Tags = Sequence[str | None] | None
+
 
 class Prefixes:
     def __init__(self, model: Model) -> None:
@@ -21,11 +23,13 @@ class Prefixes:
             self._corners = kernels.Grammar(rules.symbol_count, 0, corners, weights, 0 * weights)
         except kernels.EndlessCycleError:
             raise InputError("the grammar's left recursion all but never ends") from None
+        except kernels.BudgetError as error:
+            raise InputError(f"the grammar's left corners are too many: {error}") from None
 
-    def log_probs(self, tokens: Sequence[str]) -> Reals:
-        """For each word, and then for the end. After one that cannot come, they are NaN."""
+    def log_probs(self, tokens: Sequence[str], tags: Tags = None) -> Reals:
+        """For each word with its tag, then the end. After one that cannot come, they are NaN."""
         words, lexicon = [normalise(token) for token in tokens], self._model.lexicon
-        probs = lexicon.look_up(words).probs
+        probs = self._model.look_up(tokens, tags).probs
         known = int(np.append(probs.any(axis=1), False).argmin())
         prefixes = np.full(len(words) + 1, -np.inf)
         if known:

@@ -1,10 +1,10 @@
 """The probability of a text under an n-gram model or a grammar."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
+from itertools import islice, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from cython_ext import BudgetError
 from ngrams.corpus import START, UNKNOWN, Corpus, Sentences, grams_of, unmarked
 from ngrams.model import WordModel
-from ngrams.prefixes import Prefixes
+from ngrams.prefixes import Prefixes, Tags
 from pcfg import PCFG, Model, Options, TextGrammar
 from pcfg.arrays import Reals
 from pcfg.pools import Threads, thread_count
@@ -20,6 +20,7 @@ from treebanks import InputError
 from treebanks.tokens import check_token, normalise
 
 _NGRAM_BATCH, _GRAMMAR_BATCH = 20_000, 200  # sentences
+MAX_WORK = 3e11  # rules × words³ for exact scores: 275 words, 10 s and 1 GB with CRAFT's grammar
 
 
 class SentenceScore(NamedTuple):
@@ -29,6 +30,11 @@ class SentenceScore(NamedTuple):
     log_probs: Reals | None = None  # [token, then the end] if the model goes word by word
     exact: bool = True  # if not, `log_prob` is a lower bound
     reason: str | None = None  # why it could not be scored
+    spellings: list[float] | None = None  # [token] log P(word | <unk>), if the above leave it out
+
+    @property
+    def spelling_log_prob(self) -> float:
+        return math.fsum(self.spellings or ())
 
     @property
     def surprisals(self) -> list[float] | None:
@@ -36,15 +42,24 @@ class SentenceScore(NamedTuple):
         return None if self.log_probs is None else (0 - self.log_probs / math.log(2)).tolist()
 
 
-def score(model: WordModel | Model, sentences: Sentences, jobs: int = 1) -> Iterator[SentenceScore]:
-    """A score for each list of tokens, lazily and in order. `jobs` serves grammars only."""
-    stream = map(unmarked, sentences)
+def score(
+    model: WordModel | Model,
+    sentences: Sentences,
+    jobs: int = 1,
+    tags: Iterable[Tags] | None = None,
+) -> Iterator[SentenceScore]:
+    """A score for each list of tokens, lazily and in order.
+
+    `jobs` serves grammars only, and so do each sentence's `tags`, to which its parses are held.
+    """
     if isinstance(model, WordModel):
+        stream = map(unmarked, sentences)
         while batch := list(islice(stream, _NGRAM_BATCH)):
             yield from _by_ngrams(model, batch)
         return
+    tagged = zip(map(unmarked, sentences), repeat(None) if tags is None else tags, strict=False)
     with Threads(thread_count(jobs))(_grammar_scorer(model)) as submit:
-        while futures := [submit(tokens) for tokens in islice(stream, _GRAMMAR_BATCH)]:
+        while futures := [submit(sentence) for sentence in islice(tagged, _GRAMMAR_BATCH)]:
             yield from (future.result() for future in futures)
 
 
@@ -54,15 +69,17 @@ def _by_ngrams(model: WordModel, batch: list[Sequence[str]]) -> Iterator[Sentenc
     unseen, start = (ids[ids != START] == UNKNOWN).tolist(), 0
     for tokens in batch:
         if not len(tokens := unmarked(tokens)):
-            yield SentenceScore(tokens, [], None)
+            yield SentenceScore(tokens, [], None, spellings=[])
             continue
         end = start + len(tokens)
         own = log_probs[start : end + 1]
-        yield SentenceScore(tokens, unseen[start:end], float(own.sum()), own)
+        pairs = zip(tokens, are_unseen := unseen[start:end], strict=True)
+        spellings = [model.spelling_log_prob(word) if is_new else 0.0 for word, is_new in pairs]
+        yield SentenceScore(tokens, are_unseen, float(own.sum()), own, spellings=spellings)
         start = end + 1
 
 
-def _grammar_scorer(model: Model) -> Callable[[Sequence[str]], SentenceScore]:
+def _grammar_scorer(model: Model) -> Callable[[tuple[Sequence[str], Tags]], SentenceScore]:
     if "sample" not in model.scorer.decoders:
         raise InputError("an ensemble gives a sentence no probability; use a PCFG or DOP model")
     return partial(
@@ -70,22 +87,29 @@ def _grammar_scorer(model: Model) -> Callable[[Sequence[str]], SentenceScore]:
     )
 
 
-def _by_grammar(model: Model, prefixes: Prefixes | None, tokens: Sequence[str]) -> SentenceScore:
+def _by_grammar(
+    model: Model, prefixes: Prefixes | None, sentence: tuple[Sequence[str], Tags]
+) -> SentenceScore:
+    tokens, tags = sentence
+    if tags is not None and len(tags) != len(tokens):
+        raise InputError(f"there are {len(tokens)} tokens but {len(tags)} tags")
     words = [normalise(check_token(token, "token")) for token in tokens]
     blank = SentenceScore(tokens, [word not in model.lexicon.vocabulary for word in words], None)
     if not len(tokens):
         return blank
-    if len(tokens) > Options.max_length:
-        return blank._replace(reason=f"it has more than {Options.max_length} words")
+    limit = min(Options.max_length, model.longest_within(MAX_WORK) if prefixes else math.inf)
+    if len(tokens) > limit:
+        return blank._replace(reason=f"it has more than {limit} words, the limit for this grammar")
     if prefixes:
         try:
-            log_probs = prefixes.log_probs(tokens)
+            log_probs = prefixes.log_probs(tokens, tags)
         except BudgetError as error:
             return blank._replace(reason=str(error))
         return blank._replace(log_prob=float(np.nansum(log_probs)), log_probs=log_probs)
-    parse = model.parse(tokens, decode="brackets", tagger=False)
+    parse = model.parse(tokens, tags, decode="brackets", tagger=False)
     if parse.sentence_log_prob is not None:
-        return blank._replace(log_prob=parse.sentence_log_prob, exact=parse.exact)
+        log_prob = parse.sentence_log_prob + sum(map(model.unpaid_spelling_log_prob, tokens))
+        return blank._replace(log_prob=log_prob, exact=parse.exact)
     return (
         blank._replace(log_prob=-math.inf) if parse.exact else blank._replace(reason=parse.reason)
     )
@@ -125,7 +149,8 @@ class Perplexity:
     impossible_sentences: int = 0
     left_out: int = 0  # sentences that could not be scored, and are in no other figure
     exact: bool = True  # if not, perplexities are upper bounds
-    all_words: Mean = field(default_factory=Mean)
+    all_words: Mean = field(default_factory=Mean)  # unseen words pay for their spelling
+    unseen_as_unk: Mean = field(default_factory=Mean)  # they do not; only of n-gram models
     seen_words: Mean = field(default_factory=Mean)
     seen_sentences: Mean = field(default_factory=Mean)
 
@@ -139,7 +164,9 @@ class Perplexity:
         self.unseen_words += unseen
         self.impossible_sentences += score.log_prob == -math.inf
         self.exact &= score.exact
-        self.all_words.add(score.log_prob, events)
+        self.all_words.add(score.log_prob + score.spelling_log_prob, events)
+        if score.spellings is not None:
+            self.unseen_as_unk.add(score.log_prob, events)
         if not unseen:
             self.seen_sentences.add(score.log_prob, events)
         if score.log_probs is not None:
@@ -153,6 +180,7 @@ class Perplexity:
         record["log_prob"] = self.all_words.log_prob
         for suffix, mean in {
             "": self.all_words,
+            "_unseen_as_unk": self.unseen_as_unk,
             "_seen_words": self.seen_words,
             "_seen_sentences": self.seen_sentences,
         }.items():

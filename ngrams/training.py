@@ -3,7 +3,7 @@
 from typing import Any, Literal, get_args
 
 from ngrams import backoff, similarity
-from ngrams.corpus import Corpus, Sentences
+from ngrams.corpus import MARKS, UNKNOWN, UNKNOWN_MARKS, Corpus, Sentences
 from ngrams.interpolation import deleted_interpolation
 from ngrams.model import WordModel
 from ngrams.smoothing import katz, kneser_ney, relative_frequency
@@ -75,4 +75,4 @@ def _check(order: int, smoothing: str, holds_out: bool, settings: list[str]) -> 
 def _corpus(sentences: Sentences, purpose: str) -> Corpus:
     if not len((corpus := Corpus.of(sentences)).ids):
         raise InputError(f"there are no words {purpose}")
-    return corpus
+    return corpus.merged(lambda word: MARKS[UNKNOWN] if word in UNKNOWN_MARKS else word)

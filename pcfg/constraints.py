@@ -11,7 +11,7 @@ from cython_ext import Forest, Grammar, SpanPosteriors, Verdict, Words
 from pcfg.records import Options
 from pcfg.symbols import WORD, SymbolTable
 from treebanks import InputError
-from treebanks.tree import WRAPPERS, FlatTree
+from treebanks.tree import FlatTree
 
 BRACKET_COST = 0.45  # a bracket is worth having if its posterior is higher
 
@@ -22,10 +22,13 @@ class Requirement(NamedTuple):
     end: int
     on_top: bool = False  # with nothing but a wrapper root above it
 
-    def verdict(self, labels: Sequence[str]) -> Verdict:
+    def verdicts(self, symbols: SymbolTable) -> list[Verdict]:
+        return [self._verdict(labels, symbols.wrappers) for labels in symbols.labels]
+
+    def _verdict(self, labels: Sequence[str], wrappers: frozenset[str]) -> Verdict:
         if self.on_top and labels and self.label != labels[0]:
-            return Verdict.PASSES if WRAPPERS.issuperset(labels) else Verdict.BLOCKS
-        meets = self.label in labels if self.label else not WRAPPERS.issuperset(labels)
+            return Verdict.PASSES if wrappers.issuperset(labels) else Verdict.BLOCKS
+        meets = self.label in labels if self.label else not wrappers.issuperset(labels)
         return Verdict.MEETS if meets else Verdict.PASSES
 
 
@@ -54,13 +57,13 @@ def held_forest(
     """As cython_ext.parse_forest, with only the parses that meet the options' requirements."""
     if not (required := requirements(options, words.length)):
         return kernels.parse_forest(grammar, words, options.budget, threshold)
-    verdicts = [[each.verdict(labels) for labels in symbols.labels] for each in required]
+    verdicts = [each.verdicts(symbols) for each in required]
     # Pruning must not spend its beam on what is ruled out. It runs on grammars with folded chains,
     # where the one symbol that branches over a span has all of its labels.
     barred = [
         (start, end, symbol)
         for (label, start, end, _), own in zip(required, verdicts, strict=True)
-        if threshold and end - start > 1 and label not in WRAPPERS
+        if threshold and end - start > 1 and label not in symbols.wrappers
         for symbol, verdict in enumerate(own)
         if verdict != Verdict.MEETS
     ]
@@ -84,7 +87,7 @@ def best_brackets(
         spans = SpanPosteriors(spans.grammar, spans.words)
         spans.add(rows, posteriors)
         for each in required:
-            meets = np.array([each.verdict(labels) == Verdict.MEETS for labels in symbols.labels])
+            meets = np.array([own == Verdict.MEETS for own in each.verdicts(symbols)])
             fits = (rows[:, :2] == each[1:3]).all(axis=1) & meets[rows[:, 2]]
             if fits.any() and (each.label or not (fits & (rows[:, 3] == WORD)).any()):
                 best = np.bincount(rows[fits, 2], posteriors[fits]).argmax()

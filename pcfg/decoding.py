@@ -119,7 +119,12 @@ class Decoding:
             with suppress(kernels.BudgetError):  # the tree stands without it
                 total = max(self.scores.log_prob, -math.inf if log_prob is None else log_prob)
         return Parse(
-            self.tokens, tree, exact=self.exact, log_prob=log_prob, sentence_log_prob=total
+            self.tokens,
+            tree,
+            exact=self.exact,
+            log_prob=log_prob,
+            sentence_log_prob=total,
+            sum_is_exact=self.exact,
         )
 
     def _derived(self, derivation: Derivation | None) -> Parse | None:

@@ -5,14 +5,18 @@ which carries the sum, the best and the number of C's empty derivations.
 """
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from heapq import heappop, heappush
 from typing import NamedTuple
 
 import numpy as np
 
+from cython_ext import BudgetError
 from pcfg.arrays import Reals
 
+MOST_EMPTY_NODES = 10_000
+_MOST_DERIVATIONS = 10**1000
 _MOST_NEWTON_STEPS = 200
 
 
@@ -30,15 +34,12 @@ class Empty(NamedTuple):
     prob: float
     best_prob: float
     best_children: tuple[int, ...]
-    derivations: int | None  # None for infinitely many
+    derivations: int | None  # None for infinitely many, or if they were not counted
 
 
 def derivable(rules: Sequence[ShortRule], given: Iterable[int] = ()) -> set[int]:
     """The given symbols, and those with a rule all of whose children are derivable."""
-    waiting = defaultdict(list)
-    for rule in rules:
-        for child in rule.children:
-            waiting[child].append(rule)
+    waiting = _by_child(rules)
     found = {*given, *(rule.parent for rule in rules if not rule.children)}
     pending = list(found)
     while pending:
@@ -49,13 +50,13 @@ def derivable(rules: Sequence[ShortRule], given: Iterable[int] = ()) -> set[int]
     return found
 
 
-def empty_derivations(rules: Sequence[ShortRule]) -> dict[int, Empty]:
-    """Raises OverflowError if the weights of empty derivations have no finite sum."""
+def empty_derivations(rules: Sequence[ShortRule], counted: bool) -> dict[int, Empty]:
+    """Raises OverflowError if their weights have no finite sum, and BudgetError past a limit."""
     nullable = derivable(rules)
     rules = [rule for rule in rules if nullable.issuperset(rule.children)]
     if not rules:
         return {}
-    totals, best, counts = least_solution(rules), _best(rules), _counts(rules)
+    best, counts, totals = _best(rules), _counts(rules) if counted else {}, least_solution(rules)
     return {s: Empty(totals[s], *best[s], counts.get(s)) for s in nullable}
 
 
@@ -106,30 +107,42 @@ def empty_rule_counts(rules: Sequence[ShortRule], totals: Reals, uses: Reals) ->
 
 
 def _best(rules: list[ShortRule]) -> dict[int, tuple[float, tuple[int, ...]]]:
-    best: dict[int, tuple[float, tuple[int, ...]]] = {}
-    changed = True
-    while changed:
-        changed = False
-        for parent, children, prob in rules:
-            if all(child in best for child in children):
-                prob *= math.prod(best[child][0] for child in children)
-                if parent not in best or prob > best[parent][0]:
-                    best[parent], changed = (prob, children), True
+    """Knuth's (1977) form of Dijkstra's algorithm. Of equally likely trees, the smallest wins."""
+    waiting, best = _by_child(rules), dict[int, tuple[float, tuple[int, ...]]]()
+    sizes: dict[int, int] = {}
+    agenda = sorted((-rule.prob, 1, rule) for rule in rules if not rule.children)
+    while agenda:
+        negated_prob, size, (parent, children, _) = heappop(agenda)
+        if parent in best:
+            continue
+        if size > MOST_EMPTY_NODES:
+            raise BudgetError(f"a tree without words has more than {MOST_EMPTY_NODES:,} nodes")
+        best[parent], sizes[parent] = (-negated_prob, children), size
+        for rule in waiting[parent]:
+            if all(child in best for child in rule.children):
+                prob = rule.prob * math.prod(best[child][0] for child in rule.children)
+                heappush(agenda, (-prob, 1 + sum(sizes[child] for child in rule.children), rule))
     return best
 
 
 def _counts(rules: list[ShortRule]) -> dict[int, int]:
     """Counts, for the symbols from which no cycle can be reached."""
-    open_symbols = defaultdict(list)
-    for rule in rules:
-        open_symbols[rule.parent].append(rule.children)
-    counts: dict[int, int] = {}
-    while ready := [
-        symbol
-        for symbol, choices in open_symbols.items()
-        if all(child in counts for children in choices for child in children)
-    ]:
-        for symbol in ready:
-            choices = open_symbols.pop(symbol)
-            counts[symbol] = sum(math.prod(counts[c] for c in children) for children in choices)
+    waiting, unfinished = _by_child(rules), Counter(rule.parent for rule in rules)
+    ready, sums, counts = [rule for rule in rules if not rule.children], Counter[int](), {}
+    for parent, children, _ in ready:  # the list grows
+        sums[parent] += math.prod(sums[child] for child in children)
+        if sums[parent] > _MOST_DERIVATIONS:
+            raise BudgetError("a symbol derives the empty string in more than 10^1000 ways")
+        unfinished[parent] -= 1
+        if not unfinished[parent]:
+            counts[parent] = sums[parent]
+            ready += [rule for rule in waiting[parent] if all(c in counts for c in rule.children)]
     return counts
+
+
+def _by_child(rules: Iterable[ShortRule]) -> defaultdict[int, list[ShortRule]]:
+    waiting = defaultdict(list)
+    for rule in rules:
+        for child in set(rule.children):
+            waiting[child].append(rule)
+    return waiting

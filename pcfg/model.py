@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -18,20 +18,23 @@ from pcfg.arrays import Ints, Reals
 from pcfg.coarse import Pruner
 from pcfg.constraints import held_forest, requirements
 from pcfg.decoding import Decoding, Scorer, bracket_parse
-from pcfg.lexicon import Lexicon, Lookup
+from pcfg.lexicon import Lexicon, Lookup, PlainLexicon
 from pcfg.records import MOST_PRUNING, MOST_WORDS, Decoder, Options, Parse, UsedFragment
+from pcfg.spelling import Spelling
 from pcfg.symbols import SymbolTable
 from pcfg.tagger import Tagger
 from treebanks import InputError
-from treebanks.sentences import SentenceSplitter
-from treebanks.tokenise import Tokeniser
 from treebanks.tokens import check_token, normalise
 from treebanks.tree import NO_PARSE, AnyTree, FlatTree, TreeBuilder, flatten
+
+if TYPE_CHECKING:
+    from treebanks.text import Tokeniser
 
 _WORD = re.compile(r" ([^ ()]+)(?=[ )]|$)")  # in a fragment's brackets
 NO_TAG = "X"  # in a fallback tree, for a word that the lexicon cannot tag
 TIGHTENED = "pruning was tightened"
 _TIGHTER = 10
+MAX_WORK_FOR_EXACT_SUM = 2.5e10  # about half a second: 120 words with CRAFT's 14,000 rules
 COARSE_ONLY = "the annotated grammar has no parse, so this is the coarse grammar's"
 
 Found = TypeVar("Found")
@@ -43,6 +46,7 @@ class Model:
     default_decoder: Decoder = "viterbi"
     scorer = Scorer()
     tagger: Tagger | None = None
+    has_exact_sums = False  # though it prunes
 
     def __init__(
         self,
@@ -64,20 +68,32 @@ class Model:
         return dict.fromkeys(self.lexicon.vocabulary, 1)
 
     @cached_property
-    def tokeniser(self) -> Tokeniser:
-        return Tokeniser.learn(self.word_counts())
+    def tokeniser(self) -> "Tokeniser":
+        from treebanks.text import Tokeniser  # input that comes in tokens need not wait for it
+
+        return Tokeniser(self.word_counts())
+
+    def unpaid_spelling_log_prob(self, token: str) -> float:
+        """DOP2 and DOP3 give each unknown word the probability of them all together.
+
+        Where sentences with different words are compared, such a word must pay this as well.
+        """
+        word = normalise(token)
+        if word in self.lexicon.vocabulary or not isinstance(self.lexicon, PlainLexicon):
+            return 0.0
+        return self._spelling.log_prob(word)
+
+    @cached_property
+    def _spelling(self) -> Spelling:
+        return Spelling.learn(list(self.lexicon.vocabulary))
 
     def tokenise(self, text: str) -> list[str]:
         """Split one sentence of raw text as the training trees are split."""
-        return self.tokeniser.split(text, self.lexicon.vocabulary)
+        return self.tokeniser.split(text)
 
     def sentence_spans(self, text: str) -> Iterator[tuple[int, int]]:
         """Where each sentence of a paragraph starts and ends."""
-        return self._splitter.spans(text)
-
-    @cached_property
-    def _splitter(self) -> SentenceSplitter:
-        return SentenceSplitter(self.lexicon.vocabulary)
+        return self.tokeniser.sentence_spans(text)
 
     def parse(
         self,
@@ -96,7 +112,7 @@ class Model:
             options = replace(options, **changes)
         self.decoder(options)
         if isinstance(sentence, str):
-            found = self.tokeniser.locate(sentence, self.lexicon.vocabulary)
+            found = self.tokeniser.locate(sentence)
             parse = self.parse([token for token, _, _ in found], tags, options)
             return replace(parse, offsets=tuple(token[1:] for token in found))
         tokens = tuple(check_token(token, "token") for token in sentence)
@@ -169,7 +185,7 @@ class Model:
 
         The decoder is viterbi or sample. Raises BudgetError.
         """
-        lookup = self._look_up(tokens, None)._replace(spans=spans, log_weights=log_weights)
+        lookup = self.look_up(tokens, None)._replace(spans=spans, log_weights=log_weights)
         if self.pruner is None or options.exact:
             parse = self._search_exactly(lookup, tokens, options)
         elif (scores := self.pruner.search(lookup, options)).forest.grammar is self.grammar:
@@ -188,20 +204,24 @@ class Model:
     def _parse(
         self, tokens: tuple[str, ...], tags: Sequence[str | None] | None, options: Options
     ) -> Parse:
-        lookup, exact = self._look_up(tokens, tags), options.exact or self.pruner is None
+        lookup, exact = self.look_up(tokens, tags), options.exact or self.pruner is None
         if not (taggable := lookup.probs.any(axis=1)).all():
             place = int(taggable.argmin())
             reason = f"the word {tokens[place]!r} is unknown"
             if tags and tags[place]:
                 reason += f" with the tag {tags[place]!r}"
             return self.fallback(tokens, tags, reason, exact)
-        if self.tagger and options.tagger and self.decoder(options) == "brackets":
-            parse = self._search(self._boosted(tokens, lookup), tokens, options)
-            if parse and parse.sentence_log_prob is not None:  # a boosted sum is no probability
+        is_boosted = self.tagger and options.tagger and self.decoder(options) == "brackets"
+        parse = self._search(
+            self._boosted(tokens, lookup) if is_boosted else lookup, tokens, options
+        )
+        if parse and parse.sentence_log_prob is not None:
+            if self._can_sum_exactly(len(tokens), options):
+                total = self._exact_sum(lookup, options) if options.sums else None
+                parse = replace(parse, sentence_log_prob=total, sum_is_exact=True)
+            elif is_boosted:  # a boosted sum is no probability
                 total = self._sentence_log_prob(lookup, tokens, options) if options.sums else None
                 parse = replace(parse, sentence_log_prob=total)
-        else:
-            parse = self._search(lookup, tokens, options)
         if parse is None:
             reason = "the grammar has no parse" + " with the required phrases" * options.is_held
             return self.fallback(tokens, tags, reason, exact)
@@ -227,6 +247,20 @@ class Model:
         words = [normalise(token) for token in tokens]
         return self.tagger.boosted(words, lookup) if self.tagger else lookup
 
+    def _can_sum_exactly(self, length: int, options: Options) -> bool:
+        """Whether a pruned PCFG can afford an inside pass without pruning."""
+        is_pruned_pcfg = self.has_exact_sums and not options.exact and not options.is_held
+        return is_pruned_pcfg and length <= self.longest_within(MAX_WORK_FOR_EXACT_SUM)
+
+    def longest_within(self, work: float) -> int:
+        """The most words for which rules × words³, the cost of an inside pass, is within this."""
+        return int((work / self.grammar.rule_count) ** (1 / 3))
+
+    def _exact_sum(self, lookup: Lookup, options: Options) -> float | None:
+        with suppress(kernels.BudgetError):  # the tree stands without it
+            return kernels.sentence_log_prob(self.grammar, lookup.words(), options.budget)
+        return None
+
     def _sentence_log_prob(
         self, lookup: Lookup, tokens: tuple[str, ...], options: Options
     ) -> float | None:
@@ -239,7 +273,7 @@ class Model:
         words = [normalise(word) for word in _WORD.findall(step.fragment)]
         return step._replace(log_prob=step.log_prob + self.lexicon.spelling_log_prob(words))
 
-    def _look_up(self, tokens: Sequence[str], tags: Sequence[str | None] | None) -> Lookup:
+    def look_up(self, tokens: Sequence[str], tags: Sequence[str | None] | None) -> Lookup:
         lookup = self.lexicon.look_up([normalise(token) for token in tokens])
         if tags is not None:
             # A word that a rule spells out has no tag to disagree with.
@@ -312,6 +346,6 @@ class Model:
         return Parse(tokens, out.tree(), "fallback", reason, exact)
 
     def _likeliest_tag(self, token: str) -> str:
-        joint = self._look_up([token], None).probs[0] * self._tag_weights
+        joint = self.look_up([token], None).probs[0] * self._tag_weights
         labels = self.symbols.labels[joint.argmax()] if joint.any() else ()
         return labels[0] if labels else NO_TAG

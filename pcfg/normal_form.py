@@ -6,6 +6,7 @@ Every parse of the written grammar is one parse of the result, with the same pro
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
+from cython_ext import BudgetError
 from pcfg.empties import Empty, ShortRule, derivable, empty_derivations
 from pcfg.symbols import Omitted
 from pcfg.text_format import Child, TextRules
@@ -35,7 +36,7 @@ class NormalForm:
         # The place in `written_probs` of the rule whose probability each has, or −1.
         self.short_origins: list[int] = []
         self.leaf_origins: dict[tuple[int, int], int] = {}
-        self._source = grammar.source
+        self.source = grammar.source
         self._pairs: dict[tuple[int, int], int] = {}
 
         probs = self.written_probs = _distinct_rules(grammar)
@@ -54,7 +55,11 @@ class NormalForm:
             if not (len(children) == 1 and children[0].is_word):
                 self._add(self._number(quote(parent)), [*map(self._child, children)], prob, origin)
         try:
-            self.empties: dict[int, Empty] = empty_derivations(self.short_rules)
+            self.empties: dict[int, Empty] = empty_derivations(
+                self.short_rules, not grammar.weighted
+            )
+        except BudgetError as error:
+            raise InputError(f"{grammar.source}: {error}, which is the limit") from None
         except OverflowError:
             raise InputError(
                 f"{grammar.source}: the weights of empty derivations grow without limit; "
@@ -64,13 +69,13 @@ class NormalForm:
         if not any(rule.parent == self.root for rule in self.rules):
             raise InputError(
                 f"{grammar.source}: the start symbol {grammar.start} derives no sentence. "
-                "Words need quotes, as in N -> 'dog'"
+                "Every derivation needs rules that end in words, as N -> 'dog' does"
             )
 
     def endless_cycle(self, symbol: int) -> InputError:
         name = (*labels_of(list(self.symbols)[symbol]), "a symbol")[0]
         return InputError(
-            f"{self._source}: {name} derives itself with probability 1, or within a millionth of it"
+            f"{self.source}: {name} derives itself with probability 1, or within a millionth of it"
         )
 
     def _number(self, symbol: str) -> int:

@@ -146,6 +146,12 @@ class Parse:
     offsets: tuple[tuple[int, int], ...] | None = None  # of each token in raw text
     line: int | None = None  # where its paragraph starts
     fragment_numbers: tuple[int | None, ...] = ()  # with a derivation, for each node of `flat`
+    sum_is_exact: bool = False  # though `exact` is false
+
+    @property
+    def lower_bound(self) -> bool:
+        """Whether `sentence_log_prob` is summed over a pruned forest."""
+        return self.sentence_log_prob is not None and not (self.exact or self.sum_is_exact)
 
     def remarking(self, remark: str | None) -> Self:
         """With something more to say about how it was found."""
@@ -186,6 +192,7 @@ class Parse:
     def record(self) -> dict[str, Any]:
         """The fields of a line of `dopkit parse --format json`."""
         optional = {
+            "lower_bound": self.lower_bound or None,
             "line": self.line,
             "offsets": self.offsets and [list(span) for span in self.offsets],
             "parse_count": self.parse_count,

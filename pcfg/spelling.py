@@ -15,6 +15,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
+from itertools import chain
 
 import numpy as np
 
@@ -69,11 +70,11 @@ def find_classes(rare_words: Iterable[str]) -> list[str]:
 @cache
 def _kind_sizes() -> Counter[int]:
     """How many of Unicode's code points are of each kind."""
+    codes = chain(range(0x40000), range(0xE0000, 0xE1000))  # the other planes have no letters
     sizes: Counter[int] = Counter()
-    for name, size in Counter(
-        map(unicodedata.category, map(chr, range(sys.maxunicode + 1)))
-    ).items():
+    for name, size in Counter(map(unicodedata.category, map(chr, codes))).items():
         sizes[_KIND_OF_CATEGORY.get(name, OTHER)] += size
+    sizes[OTHER] += sys.maxunicode + 1 - sizes.total()
     return sizes
 
 

@@ -12,7 +12,7 @@ from pcfg.arrays import Ints, Reals
 from pcfg.records import Bracket, UsedFragment
 from treebanks.binary import labels_of, unannotated
 from treebanks.tokens import escape
-from treebanks.tree import FlatTree, TreeBuilder
+from treebanks.tree import WRAPPERS, FlatTree, TreeBuilder
 
 WORD = -2  # as in cython_ext/brackets.pxd
 
@@ -56,6 +56,7 @@ class SymbolTable:
 
     omitted: by rule, the child to put back.
     empty_children: by symbol, its children when it covers no words.
+    wrappers: the labels that count as a wrapper root.
     """
 
     def __init__(
@@ -63,7 +64,9 @@ class SymbolTable:
         names: Sequence[str],
         omitted: Mapping[int, Omitted] | None = None,
         empty_children: Mapping[int, Sequence[int]] | None = None,
+        wrappers: frozenset[str] = WRAPPERS,
     ) -> None:
+        self.wrappers = wrappers
         self.names, self.labels = names, [labels_of(name) for name in names]
         self._omitted, self._empty_children = omitted or {}, empty_children or {}
         # In a chain such as NP+NP, the second NP is a bracket with a posterior of its own.

@@ -17,12 +17,13 @@ from pcfg.model import Model
 from pcfg.normal_form import KernelRule, NormalForm
 from pcfg.records import Options, Parse
 from pcfg.symbols import SymbolTable
-from pcfg.text_format import Child, TextRule, TextRules, read_rules, rule_lines
+from pcfg.text_format import Child, TextRule, TextRules, rule_lines
+from pcfg.text_reading import read_rules
 from treebanks import InputError
 from treebanks.errors import counted
 from treebanks.files import Source, name_of, read_lines, replacing
 from treebanks.tokens import normalise
-from treebanks.tree import FlatTree
+from treebanks.tree import WRAPPERS, FlatTree
 
 if TYPE_CHECKING:
     import nltk
@@ -44,7 +45,7 @@ class TextGrammar(Model):
         self._as_shown = _kernel_grammar(form, shown) if shown != form.rules else None
         super().__init__(
             _kernel_grammar(form, form.rules),
-            SymbolTable(names, omitted, empty_children),
+            SymbolTable(names, omitted, empty_children, WRAPPERS & {written.start}),
             PlainLexicon(
                 list(form.words), form.tag_count, leaves, np.array([*form.leaves.values()])
             ),
@@ -109,7 +110,7 @@ class TextGrammar(Model):
         parse = parse.with_logs(lambda _: None)
         if not options.sums:
             return parse
-        words = Words(self._look_up(tokens, tags).probs)
+        words = Words(self.look_up(tokens, tags).probs)
         forest = held_forest(self.grammar, self.symbols, words, options)
         return replace(parse, parse_count=self._count_parses(forest))
 
@@ -130,7 +131,7 @@ class TextGrammar(Model):
         """Without weights, the grammar only says which paths may win."""
         if self.weighted:
             return super().choose_words(tokens, spans, log_weights, options)
-        words = Words(self._look_up(tokens, None).probs > 0, spans=spans, log_weights=log_weights)
+        words = Words(self.look_up(tokens, None).probs > 0, spans=spans, log_weights=log_weights)
         best = kernels.best_tree(kernels.viterbi_forest(self._indifferent, words, options.budget))
         return self.symbols.derived_tree(best[0], tokens).words() if best else None
 
@@ -177,3 +178,5 @@ def _kernel_grammar(form: NormalForm, rules: list[KernelRule]) -> Grammar:
         return Grammar(len(form.symbols), form.root, [r[:3] for r in rules], probs, best_probs)
     except kernels.EndlessCycleError as error:
         raise form.endless_cycle(error.symbol) from None
+    except kernels.BudgetError as error:
+        raise InputError(f"{form.source}: {error}") from None

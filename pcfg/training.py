@@ -22,7 +22,7 @@ from treebanks.binary import START, Markovisation, binarise_flat, unannotated
 from treebanks.clean import clean_flat, rewrapped
 from treebanks.errors import counted
 from treebanks.files import Source
-from treebanks.tree import WRAPPERS, AnyTree, FlatTree, flat_trees
+from treebanks.tree import WRAPPERS, AnyTree, FlatTree, flat_trees, without_fallbacks
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def binarised(
     trees: Iterable[AnyTree], plain: bool, keep_functions: bool = False
 ) -> Iterator[FlatTree]:
     """The trees as a model sees them."""
-    clean = (clean_flat(tree, keep_functions) for tree in flat_trees(trees))
+    clean = (clean_flat(tree, keep_functions) for tree in without_fallbacks(flat_trees(trees)))
     return (binarise_flat(tree, Markovisation()) for tree in clean) if plain else annotate([*clean])
 
 
@@ -129,7 +129,7 @@ class TreebankModel(Model):
         rules = [step for step in steps if step is not None]
         if len(rules) < len(steps):
             return -np.inf
-        forest = self._given_forest(self._look_up(tree.words(), None), rules, Options().budget)
+        forest = self._given_forest(self.look_up(tree.words(), None), rules, Options().budget)
         return self.scorer.tree_log_prob(forest, exact=True)
 
     def _given_forest(self, lookup: Lookup, rules: list[int], budget: int) -> Forest:
@@ -173,6 +173,7 @@ class PCFG(TreebankModel):
         super().__init__(learned, lexicon)
         self.learned = learned
         self.default_decoder = "viterbi" if self.plain else "brackets"
+        self.has_exact_sums = not self.plain
 
 
 def train(trees: Iterable[AnyTree], *, plain: bool = False, keep_functions: bool = False) -> PCFG:

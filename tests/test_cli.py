@@ -106,8 +106,9 @@ def test_evalb_with_and_without_parameters(dopkit, write):
 def test_other_punctuation(dopkit, write):
     write("gold", "(S (X (A a) (PU ,)) (B b))")
     write("test", "(S (X (A a)) (PU ,) (B b))")
-    for args, f1 in (([], 50), (["--punctuation", "PU $."], 100)):
-        assert records(dopkit("eval", "gold", "test", "--format", "json", *args))[0]["f1"] == f1
+    for args, f1 in (([], 100), (["--punctuation", ""], 50), (["--punctuation", "PU $."], 100)):
+        done = dopkit("eval", "gold", "test", "--format", "json", *args)
+        assert (records(done)[0]["f1"], "tagged PU are not" in done.stderr) == (f1, not args)
 
 
 @pytest.mark.parametrize(
@@ -138,25 +139,19 @@ def test_bad_input_gets_one_message_and_spoils_nothing(dopkit, write, tmp_path, 
     }
     for name, content in files.items():
         write(name, content)
-    stderr = dopkit(*args.split(), status=1).stderr
+    force = ["--force"] * args.count("-o out")
+    stderr = dopkit(*args.split(), *force, status=1).stderr
     assert stderr.count("error:") == 1
     assert message in stderr
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == files
 
 
-def test_parsing_tokens_imports_neither_nltk_nor_scipy(model_file):
-    command = [
-        sys.executable,
-        "-X",
-        "importtime",
-        "-m",
-        "dopkit",
-        "parse",
-        model_file,
-        "--input",
-        "tokens",
-    ]
-    done = subprocess.run(command, input="Hello", capture_output=True, text=True, check=True)
+@pytest.mark.parametrize("kind", ["tokens", "text", "paragraphs"])
+def test_parsing_imports_neither_nltk_nor_scipy(model_file, kind):
+    command = [sys.executable, "-X", "importtime", "-m", "dopkit", "parse", model_file]
+    done = subprocess.run(
+        [*command, "--input", kind], input="Hello.", capture_output=True, text=True, check=True
+    )
     assert "numpy" in done.stderr
     assert "nltk" not in done.stderr
     assert "scipy" not in done.stderr

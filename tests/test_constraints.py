@@ -16,6 +16,7 @@ import pcfg
 from cython_ext import Verdict
 from treebanks import InputError
 
+TWO_WAYS = "Do I need a seat"
 TEXT = "Book the flight with my card ."
 
 
@@ -67,13 +68,21 @@ def test_every_model_keeps_to_them(model, models, decode):
     for own in (model, *models):
         free = own.parse(TEXT, decode=decode).flat.brackets()
         assert ("NP", 1, 6) not in free
-        for bracket in [("NP", 1, 6), (1, 6), (0, 3), ("ADVP", 3, 4)]:
+        for bracket in [("NP", 1, 6), (1, 6), (2, 6) if own.plain else ("VP", 0, 3)]:
             parse = own.parse(TEXT, decode=decode, brackets=[bracket])
-            found = [b[-len(bracket) :] for b in parse.flat.brackets()]
-            assert bracket in found or parse.status == "fallback"
-            assert parse.status == "ok" or bracket[-1] != 6
-        assert own.parse(TEXT, decode=decode, root="SQ").tree[0].label() in ("SQ", "NOPARSE")
+            assert parse.status == "ok"
+            assert bracket in [b[-len(bracket) :] for b in parse.flat.brackets()]
+        assert own.parse(TEXT, decode=decode, brackets=[("WHNP", 6, 7)]).status == "fallback"
+        assert own.parse(TWO_WAYS, decode=decode).tree[0].label() == "SQ"
+        assert own.parse(TWO_WAYS, decode=decode, root="S").tree[0].label() == "S"
     assert model.parse(TEXT, decode=decode, root="FRAG").tree[0].label() == "FRAG"
+
+
+def test_a_grammars_inner_symbol_may_have_a_wrappers_name():
+    grammar = pcfg.TextGrammar.from_string(
+        "S -> S1 'c' [0.1] | 'a' T [0.9]\nS1 -> 'a' 'b' [1]\nT -> 'b' 'c' [1]"
+    )
+    assert str(grammar.parse("a b c", brackets=[(0, 2)])) == "(S (S1 a b) c)"
 
 
 def test_an_ensemble_keeps_to_them():

@@ -89,7 +89,7 @@ def test_a_closed_pipe_ends_the_run_quietly(corpus):
 @posix_only
 def test_a_killed_run_resumes_only_as_it_began(corpus, dopkit, write, tmp_path):
     model, text, expected = corpus
-    write("out", "old")
+    write("out", "(S old)")
     command = "parse", model, text, *SLOW, "-o", tmp_path / "out"
     with start(*command, "--jobs", 2, stderr=subprocess.PIPE) as process:
         wait_until(lambda: saved_size(tmp_path))
@@ -99,7 +99,7 @@ def test_a_killed_run_resumes_only_as_it_began(corpus, dopkit, write, tmp_path):
         process.stderr.read()  # ends only if the workers leave too
     with (tmp_path / "out.partial").open("ab") as partial:
         partial.write(b'{"half a line')
-    assert (tmp_path / "out").read_text() == "old"
+    assert (tmp_path / "out").read_text() == "(S old)"
 
     write("longer", text.read_text() + "One more .\n")
     dopkit("train", "dop", SAMPLE, "-o", "other")

@@ -255,6 +255,6 @@ def test_the_command_induces_from_tags_and_plots(dopkit, tmp_path):
     ],
 )
 def test_bad_input_leaves_the_output_alone(dopkit, write, text, options, message):
-    old = write("out", "old")
+    old = write("out", "S -> 'old'")
     assert message in dopkit("em", "-", *options, "-o", old, stdin=text, status=1).stderr
-    assert old.read_text() == "old"
+    assert old.read_text() == "S -> 'old'"

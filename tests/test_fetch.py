@@ -1,10 +1,12 @@
 """Downloads, from a server of the test's own on loopback."""
 
 import hashlib
+import re
 import threading
 import zipfile
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 
@@ -58,8 +60,16 @@ def test_the_penn_sample_is_unpacked(server, monkeypatch):
         archive.writestr("treebank/combined/wsj_0001.mrg", "( (S (N a)) )")
         archive.writestr("treebank/raw/wsj_0001", "a")
     expect(monkeypatch, "ptb-sample", {"treebank.zip": (folder / "treebank.zip").read_bytes()})
-    (tree,) = treebanks.read(treebanks.fetch("ptb-sample", mirror=address))
-    assert tree.leaves() == ["a"]
+    path = treebanks.fetch("ptb-sample", mirror=address)
+    for spoil in (lambda _: None, Path.unlink, lambda file: file.write_text("(S")):
+        spoil(path / "wsj_0001.mrg")
+        (tree,) = treebanks.read(treebanks.fetch("ptb-sample", mirror=address))
+        assert tree.leaves() == ["a"]
+
+
+def test_every_address_names_a_commit():
+    addresses = [corpus.address for corpus in download.CORPORA.values() if corpus.address]
+    assert [bool(re.search("/[0-9a-f]{40}/", address)) for address in addresses] == [True, True]
 
 
 def test_the_command_gets_all_of_craft(server, data, dopkit):

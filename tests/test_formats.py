@@ -291,7 +291,9 @@ def test_convert_filters_binarises_and_splits(dopkit, tmp_path):
     assert dopkit("convert", "-", "--unbinarise", stdin=binary).stdout.splitlines() == short
     splits = []
     for seed in (1, 1, 2):
-        dopkit("convert", sample, "--split", "8,1,1", "--seed", seed, "-o", "my.export.gz")
+        dopkit(
+            "convert", sample, "--split", "8,1,1", "--seed", seed, "-o", "my.export.gz", "--force"
+        )
         splits.append([brackets(tmp_path / f"my-{x}.export.gz") for x in ("train", "dev", "test")])
     assert splits[0] == splits[1] != splits[2]
     assert [len(part) for part in splits[0]] == [288, 36, 36]

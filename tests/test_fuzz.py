@@ -2,7 +2,9 @@
 
 import json
 import warnings
+from collections import Counter
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pytest
@@ -38,7 +40,9 @@ TREES = [
     ALPINO,
     '{"tree": "(S (N a))"}\n' * 2,
     "(S (n as a) (x *0*))",
+    "<S ID=1>\n(S (V 0=a) (X (R 2=c) (N 1=b)))\t(S (V a))\n(S (N##x=y## a) (CODE b) (.))\n",
 ]
+COURSE_GRAMMARS = ["S → A b 0.5 | c 1/2\nA → a 1\n", "1\tS\tA b\n3\tA\ta\n1\tA\tε\n"]
 
 
 @st.composite
@@ -56,30 +60,49 @@ def path(tmp_path_factory):
     return tmp_path_factory.mktemp("fuzz") / "file"
 
 
-@given(damaged(TREES), st.booleans())
-def test_trees(path, text, skip_bad):
-    path.write_text(text, "utf-8")
-    with suppress(InputError), warnings.catch_warnings(action="ignore", category=InputWarning):
+def survives(check, *strategies):
+    """Run `check` on random cases. Refusals are fine, but a good share must get through it."""
+    outcomes = Counter()
+
+    @given(st.tuples(*strategies))
+    def run(case):
+        outcomes["tried"] += 1
+        with suppress(InputError), warnings.catch_warnings(action="ignore", category=InputWarning):
+            check(*case)
+            outcomes["passed"] += 1
+
+    run()
+    assert 0.05 * outcomes["tried"] < outcomes["passed"] < outcomes["tried"]
+
+
+def test_trees(path):
+    def check(text, skip_bad):
+        path.write_text(text, "utf-8")
         found = list(treebanks.read_flat(path, skip_bad=skip_bad))
         words = [tree.words() for tree in found if tree.leaves]
         assert treebanks.evaluate(found, found).sentences == len(found)
         assert dop.train(found).parse(words[0]).flat.words() == words[0]
 
+    survives(check, damaged(TREES), st.booleans())
 
-@given(damaged([AWKWARD, UNWEIGHTED, FRAGMENTS]), st.sampled_from(["a b", "owls sleep", "c"]))
-def test_grammars(path, text, sentence):
-    path.write_text(text, "utf-8")
-    with suppress(InputError), warnings.catch_warnings(action="ignore", category=InputWarning):
+
+def test_grammars(path):
+    def check(text, sentence):
+        path.write_text(text, "utf-8")
         model = dopkit.load(path)
-        assert model.parse(sentence).flat.words() == sentence.split()
+        assert model.parse(sentence.split()).flat.words() == sentence.split()
         assert dopkit.describe(model)["size"]["rules"] > 0
 
+    grammars = damaged([AWKWARD, UNWEIGHTED, FRAGMENTS, *COURSE_GRAMMARS])
+    survives(check, grammars, st.sampled_from(["a b", "owls sleep", "c"]))
 
-@given(damaged([ARPA]))
-def test_arpa_files(path, text):
-    path.write_text(text, "utf-8")
-    with suppress(InputError):
+
+def test_arpa_files(path):
+    def check(text):
+        path.write_text(text, "utf-8")
         assert ngrams.perplexity(ngrams.load(path), [["a", "b", "z"]]).words == 3
+
+    survives(check, damaged([ARPA]))
 
 
 ODD_VALUES = [None, -1, 0, 3, 10**30, 0.5, 1e308, True, "", "x", "(", "{}", [], [""], ["a b"], [1]]
@@ -97,8 +120,12 @@ def copy_spoiled(source, path, spoil):
     rewrite(path, change)
 
 
-@given(st.sampled_from(sorted(RELEASED.glob("1*"))), st.data())
-def test_models(path, source, data):
+def test_models(path):
+    sources = st.sampled_from(sorted(RELEASED.glob("[0-9]*")))
+    survives(partial(check_spoiled_model, path), sources, st.data())
+
+
+def check_spoiled_model(path, source, data):
     def spoil(tensors, values):
         name = data.draw(st.sampled_from(sorted({*values, *tensors} - {"values"})))
         if name in tensors and tensors[name].size:
@@ -111,16 +138,15 @@ def test_models(path, source, data):
             values[name] = data.draw(st.sampled_from(ODD_VALUES))
 
     copy_spoiled(source, path, spoil)
-    with suppress(InputError):
-        model = load_any(path)
-        if isinstance(model, ngrams.WordModel):
-            with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-                assert ngrams.perplexity(model, [WORDS]).words == len(WORDS)
-            return
-        for decode in model.scorer.decoders:
-            assert model.parse(" ".join(WORDS), decode=decode).flat.words() == WORDS
-        assert dopkit.describe(model)["size"]["rules"] > 0
-        assert all(tree.leaves() for tree in dopkit.generate(model, 1, max_words=20))
+    model = load_any(path)
+    if isinstance(model, ngrams.WordModel):
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            assert ngrams.perplexity(model, [WORDS]).words == len(WORDS)
+        return
+    for decode in model.scorer.decoders:
+        assert model.parse(" ".join(WORDS), decode=decode).flat.words() == WORDS
+    assert dopkit.describe(model)["size"]["rules"] > 0
+    assert all(tree.leaves() for tree in dopkit.generate(model, 1, max_words=20))
 
 
 @pytest.mark.parametrize("column", [1, 2])

@@ -61,7 +61,8 @@ def test_stolcke_and_segals_example():
 
 @pytest.mark.filterwarnings("ignore::treebanks.InputWarning")
 @pytest.mark.parametrize("seed", range(12))
-def test_ngrams_and_prefixes_equal_enumeration(seed):
+def test_ngrams_and_prefixes_equal_enumeration(seed, loops, monkeypatch):
+    monkeypatch.setattr("cython_ext.prefix_log_probs", loops.prefix_log_probs)
     grammar, language = finite_language(seed)
     for order in (1, 2, 3):
         counts, totals = Counter(), Counter()
@@ -199,3 +200,18 @@ def test_the_commands(dopkit, write):
         assert record["log_prob"] == approx(math.log(prob))
     record = json.loads(dopkit(*command, stdin="open").stdout)
     assert (record["log_prob"], record["surprisals"][0]) == (None, "infinite")
+
+
+def test_given_tags_count(dopkit, write):
+    write("g", "S -> N [0.25] | V [0.75]\nN -> 'book' [1.0]\nV -> 'book' [1.0]")
+    options = "--input", "tagged", "--per", "sentence", "--format", "csv"
+    lines = dopkit("ngram", "score", "g", *options, stdin="book/N\nbook/V\n").stdout.splitlines()
+    assert [math.exp(float(line.split(",")[1])) for line in lines[1:]] == approx([0.25, 0.75])
+
+
+def test_a_sentence_past_the_grammars_limit_is_left_out_unscored(sample, monkeypatch):
+    model = pcfg.train(sample)
+    monkeypatch.setattr("ngrams.scoring.MAX_WORK", model.grammar.rule_count * 5.5**3)
+    within, past = ngrams.score(model, [["flights"] * 5, ["flights"] * 6])
+    assert (within.reason, past.log_prob) == (None, None)
+    assert "more than 5 words" in past.reason

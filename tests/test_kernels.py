@@ -199,3 +199,14 @@ def test_viterbi_sees_a_difference_that_single_precision_cannot(loops):
         given = kernels.Grammar(3, 2, rules, probs), kernels.Words(np.full((60, 2), 1e-7)), BUDGET
         edges = kernels.best_tree(loops.viterbi_forest(*given))[0].edge_table
         assert set(edges[edges[:, 2] >= 0, 0]) == {better}
+
+
+def test_prefix_probabilities_of_a_right_branching_grammar(loops):
+    """1 → 0 1 with probability 0.3 and 1 → 0 with 0.7; the words are too rare for a double."""
+    grammar = kernels.Grammar(2, 1, [(1, 0, 1), (1, 0, -1)], [0.3, 0.7])
+    corners = kernels.Grammar(2, 1, [(1, 0, -1)], [1.0])
+    for length in (1, 5, 40):
+        word_probs = np.geomspace(0.5, 1e-30, length)
+        prefixes = np.log(word_probs).cumsum() + np.arange(length) * math.log(0.3)
+        found = loops.prefix_log_probs(grammar, corners, kernels.Words(word_probs[:, None]), BUDGET)
+        assert found == approx([*prefixes, prefixes[-1] + math.log(0.7)], rel=1e-12)

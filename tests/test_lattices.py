@@ -180,9 +180,15 @@ def test_an_unknown_word_is_not_cheap(sample, settings):
 
 @pytest.mark.parametrize("name", ["1.latent", "1.ensemble"])
 def test_other_models_have_their_pcfg_fix_the_words(name):
-    model, words = dopkit.load(RELEASED / name), [["Owls", "at"], ["eat"], ["in", "voles"]]
-    arcs = [(n, n + 1, word) for n, own in enumerate(words) for word in own]
-    assert parse_lattice(model, arcs).flat == model.parse("Owls eat voles").flat
+    """The words turn at just the acoustic score at which the PCFG's best derivations tie."""
+    model = dopkit.load(RELEASED / name)
+    own, rivals = pcfg.PCFG(model.training), (["Owls", "eat", "voles"], ["Owls", "eat", "fields"])
+    first, second = (own.parse(words, decode="viterbi").log_prob for words in rivals)
+    assert abs(first - second) > 0.01
+    for words, margin in zip(rivals, (-1e-3, 1e-3), strict=True):
+        arcs = [(0, 1, "Owls"), (1, 2, "eat"), (2, 3, "voles")]
+        parse = parse_lattice(model, [*arcs, (2, 3, "fields", first - second + margin)])
+        assert (list(parse.tokens), parse.flat) == (words, model.parse(words).flat)
 
 
 def test_a_grammar_without_weights_takes_the_best_path_that_it_derives():
@@ -335,3 +341,46 @@ def test_real_lattices(data):
     for found in heard:
         times = [time for pair in found.times for time in pair]
         assert (found.status, times) == ("ok", sorted(times))
+
+
+SLF = "N=3 L={}\nI=0\nI=1\nI=2\nJ=0 S=0 E=1 W={}\nJ=1 S=1 E=2 W=flights a=-10 r=-50\n"
+SEATS = "J=2 S=1 E=2 W=seats a=-11\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "symbols", "expected"),
+    [
+        ("0 1 gate gate\n1 2 0 0\n2 3 7 7\n3", False, ["gate 0 7"]),
+        ("0 1 gate gate\n1 2 0 0\n2 3 3 3\n3", True, ["gate 0 3"]),
+        ("0 1 1 1.5\n1 2 0 1.5\n2", True, ["book"]),
+        (SLF.format(2, "-pau-"), False, ["flights"]),
+        (SLF.format(3, "book") + SEATS, False, ["book seats"]),
+        ("prscale=0.01\n" + SLF.format(3, "book") + SEATS, False, ["book flights"]),
+        ("acscale=100\n" + SLF.format(3, "book") + SEATS, False, ["book flights"]),
+        ("{}.\n{}.\n".format(*(SLF.format(2, x) for x in "ab")), False, ["a flights", "b flights"]),
+        ("utt2 \n0\t1\t11\t1\n1\t2\t12\t0\n2\t3\t13\t3\n3\n\n", True, ["book flight"]),
+        ("a=b_1 \n0\t1\t1\t1,10,3_3\n1\n\n", True, ["book"]),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::treebanks.InputWarning")
+def test_files_are_read_as_their_own_tools_read_them(write, text, symbols, expected):
+    table = write("words", "<eps> 0\nbook 1\nflight 3\n") if symbols else None
+    words = "a b book flight flights seats gate 0 3 7"
+    anything = TextGrammar.from_string("S -> S S | " + " | ".join(map(repr, words.split())))
+    lattices = read_lattices(write("lattice", text), symbols=table)
+    assert [" ".join(parse_lattice(anything, own).tokens) for own in lattices] == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("0\t1\tseven\t7\n1\t2\tfour\t4\n2\n", "costs or a transducer's words"),
+        ("0 1 book 100\n0 1 brook 99,5\n1\n", "99,5 could be one cost"),
+        ("0 1 book 100,5\n0 1 brook 99,5\n1\n", "100,5 could be one cost"),
+        (b"\xd6\xfd\xb2\x7e\x06\0\0\0vector", "fstprint"),
+        (b"utt1 \xd6\xfd\xb2\x7e\x06\0\0\0vector", "lattice-copy"),
+    ],
+)
+def test_files_that_could_be_misread_are_refused(write, content, message):
+    (lattice,) = read_lattices(write("lattice", content))
+    assert message in lattice.problem

@@ -8,7 +8,6 @@ from pytest import approx
 
 import pcfg
 from pcfg.spelling import Spelling, class_path, find_classes
-from treebanks.tokenise import Tokeniser
 
 
 def test_each_tag_sums_to_one_over_words_and_classes(model):
@@ -64,15 +63,3 @@ def test_a_known_word_may_take_an_unseen_tag():
         (S (VP (VB mark) (NP (DT the) (NN page))))""")
     )
     assert str(model.parse("Mark the page")) == "(S (VP (VB Mark) (NP (DT the) (NN page))))"
-
-
-def test_tokenising_follows_the_treebank():
-    text = 'The anti-tank "well-made" R&D unit didn’t cost 3.5%.'
-    joined = {"well-known": 9, "-": 1, "R&D": 1, "&": 5, "``": 2}
-    assert Tokeniser.learn(joined).split(text, joined) == (
-        "The anti-tank `` well-made '' R&D unit did n’t cost 3.5 % .".split()  # noqa: SIM905
-    )
-    split = {"-": 90, "anti-war": 1, "anti-aircraft": 2, '"': 4}
-    assert Tokeniser.learn(split).split(text, split) == (
-        'The anti-tank " well - made " R & D unit did n’t cost 3.5 % .'.split()  # noqa: SIM905
-    )

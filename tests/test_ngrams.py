@@ -14,6 +14,7 @@ from pytest import approx
 from test_cli import SAMPLE
 from test_model_files import RELEASED, WORDS
 
+import dop
 import ngrams
 from ngrams.interpolation import Evidence, fit_weights
 from pcfg.modelfile import FORMAT_VERSION
@@ -273,7 +274,10 @@ def test_the_commands(dopkit, write):
     lines = dopkit("ngram", "score", "m", "test", "--per", "word", "--format", "csv").stdout
     rows = list(csv.DictReader(lines.splitlines()))
     assert (rows[2]["word"], rows[-1]["sentence"]) == ("'=fares", "3")
-    assert np.mean([float(row["surprisal"]) for row in rows]) == approx(own["cross_entropy"])
+    bits, spelling = (np.mean([float(row[x]) for row in rows]) for x in ("surprisal", "spelling"))
+    assert (bits, bits + spelling) == approx(
+        (own["cross_entropy_unseen_as_unk"], own["cross_entropy"])
+    )
     lines = dopkit("ngram", "score", "m", "test", "--per", "sentence", "--format", "json").stdout
     assert [json.loads(x)["log_prob"] is None for x in lines.splitlines()] == [False, True, False]
     assert "kneser-ney" in dopkit("info", "m").stdout
@@ -291,3 +295,48 @@ def test_the_commands(dopkit, write):
         "no sentence": "ngram score m",
     }.items():
         assert message in dopkit(*command.split(), status=1).stderr
+
+
+@pytest.mark.parametrize("train", [ngrams.train, "dop2"])
+def test_perplexity_does_not_reward_knowing_fewer_words(sample, train):
+    test = [tree.leaves() for tree in sample[::10]]
+    rest = [tree for number, tree in enumerate(sample) if number % 10]
+    sizes = (1, 20, 300) if callable(train) else (60, 300)
+    models = [
+        train([tree.leaves() for tree in rest[:size]])
+        if callable(train)
+        else dop.train(rest[:size], unknown_words=train)
+        for size in sizes
+    ]
+    totals = [ngrams.perplexity(model, test) for model in models]
+    figures = [total.all_words.perplexity for total in totals]
+    assert figures == sorted(figures, reverse=True)
+    if callable(train):
+        assert totals[0].unseen_as_unk.perplexity < totals[-1].unseen_as_unk.perplexity
+
+
+def test_unk_in_capitals_is_unk(tmp_path):
+    model = ngrams.train([["the", "<UNK>", "hunts"], ["the", "owl", "hunts"]])
+    model.save(tmp_path / "m.arpa")
+    assert "<UNK>" not in (tmp_path / "m.arpa").read_text()
+    new, marked = ngrams.score(model, [["the", "vole"], ["the", "<UNK>"]])
+    assert (new.log_prob, marked.spelling_log_prob) == (marked.log_prob, 0)
+    agrees_with_kenlm(tmp_path / "m.arpa", [["the", "vole", "hunts"]])
+
+
+def test_irstlms_intermediate_format_is_refused(write):
+    with pytest.raises(InputError, match="compile-lm --text=yes"):
+        ngrams.load(write("a.lm", "iARPA\n\n" + ARPA))
+
+
+def test_huge_figures_keep_their_columns(dopkit, write):
+    write("m", "\\data\\\nngram 1=3\n\\1-grams:\n-99 <s>\n-0.3 </s>\n-40 <unk>\n\\end\\\n")
+    lines = dopkit("ngram", "score", "m", stdin="a b\n").stdout.splitlines()
+    assert [float(figure) > 80 for figure in lines[3].split()[-2:]] == [True, True]
+
+
+def test_dashes_are_no_formulas(dopkit):
+    dopkit("ngram", "train", "-", "-o", "m", stdin="a")
+    done = dopkit("ngram", "score", "m", "--per", "word", "--format", "csv", stdin="- -- -1+1")
+    words = [row["word"] for row in csv.DictReader(done.stdout.splitlines())]
+    assert words == ["-", "--", "'-1+1", "</s>"]

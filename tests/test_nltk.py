@@ -112,3 +112,10 @@ def test_offsets_point_into_the_line_or_paragraph(model, dopkit, tmp_path):
         assert [text[start:end] for start, end in record["offsets"]] == record["tokens"]
     assert model.parse(" Show fares.").offsets == ((1, 5), (6, 11), (11, 12))
     assert model.parse(["Show"]).offsets is None
+
+
+def test_the_viterbi_parser_takes_nltks_keywords():
+    grammar = nltk.PCFG.fromstring("S -> 'la' [1.0]")
+    parser = dopkit.ViterbiParser(grammar=grammar, trace=0, max_time=5)
+    found = [*parser.parse(tokens=["la"]), *parser.parse(sent=["la"]), parser.parse_one(["la"])]
+    assert [tree.leaves() for tree in found] == [["la"]] * 3

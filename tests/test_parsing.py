@@ -61,10 +61,32 @@ def test_pruned_search_is_close_to_exact_search(model, sample, decode):
     for words in [tree.leaves() for tree in sample if len(tree.leaves()) == 6][:4]:
         pruned, exact = (model.parse(words, decode=decode, exact=flag) for flag in (False, True))
         assert (pruned.exact, exact.exact) == (False, True)
+        assert pruned.flat == exact.flat
         assert exact.sentence_log_prob - 0.7 < pruned.sentence_log_prob
         assert pruned.sentence_log_prob <= exact.sentence_log_prob + 1e-5
         if decode != "brackets":
             assert pruned.log_prob <= pruned.sentence_log_prob + 1e-5
+
+
+@pytest.mark.parametrize("decode", DECODERS)
+def test_the_default_pcfgs_sum_is_exact_however_hard_it_prunes(sample, decode):
+    model, words = pcfg.train(sample), ["Book", "a", "flight", "to", "Denver", "to", "fly", "."]
+    pruned, exact = model.parse(words, decode=decode, pruning=3000), model.parse(words, exact=True)
+    assert pruned.sentence_log_prob == approx(exact.sentence_log_prob, abs=1e-9)
+    assert "lower_bound" not in pruned.record()
+    held = model.parse(words, decode=decode, pruning=3000, root="S")
+    assert held.record()["lower_bound"]
+    assert held.sentence_log_prob < exact.sentence_log_prob - 1e-3
+
+
+def test_the_default_pcfgs_sum_on_craft(data):
+    model = pcfg.train(treebanks.read_flat(data / "craft/train"))
+    lines = (
+        "Prx1 : : cre mice died .",
+        "Each experimental group included a sample size of at least four .",
+    )
+    sums = [model.parse(line.split()).sentence_log_prob for line in lines]
+    assert sums == approx([-62.99, -89.62], abs=0.005)
 
 
 def test_words_decide_an_attachment(sample):
@@ -111,11 +133,9 @@ def test_the_coarse_grammar_steps_in():
 
 @settings(deadline=None)
 @given(text=st.text(max_size=30) | st.text("a\"'`“’.-( \u00a0", max_size=12))
-def test_any_text_keeps_its_characters(model, text):
+def test_any_text_gets_a_tree_over_its_tokens(model, text):
     parse = model.parse(text)
-    quotes = str.maketrans("", "", "\"'`")
-    assert "".join(parse.tokens).translate(quotes) == "".join(text.split()).translate(quotes)
-    assert trees(to_brackets(parse.flat))[0].words() == list(parse.tokens)
+    assert trees(to_brackets(parse.flat))[0].words() == list(parse.tokens) == model.tokenise(text)
 
 
 def test_spellings_of_one_word_parse_alike():
@@ -147,7 +167,7 @@ def test_results_do_not_depend_on_the_number_of_jobs_but_on_the_seed(model, samp
 def test_accuracy_on_craft(data, tmp_path, front_end, least_f1):
     front_end.train(treebanks.read_flat(data / "craft/train")).save(tmp_path / "model")
     model, dev = dopkit.load(tmp_path / "model"), list(treebanks.read_flat(data / "craft/dev"))
-    parses = list(parse_all(model, [tree.words() for tree in dev], jobs=2))
+    parses = list(parse_all(model, [tree.words() for tree in dev], Options(sums=False), jobs=2))
     assert {(parse.status, parse.reason) for parse in parses} == {("ok", None)}
     quick = [(g, p.flat) for g, p in zip(dev, parses, strict=True) if len(g.leaves) <= 40][::4]
     assert treebanks.evaluate(*zip(*quick, strict=True)).f1 >= least_f1

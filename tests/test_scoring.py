@@ -1,9 +1,14 @@
+import random
+
 import pytest
 from oracles import trees
 from pytest import approx
 
+import pcfg
+import treebanks
 from treebanks import InputError, evaluate, read_flat
 from treebanks.evalb import Parameters, evalb_report
+from treebanks.score import count_crossing
 
 OWLS = "(TOP (S (NP (NNS owls)) (VP (VBP hunt))))"
 POSSESSIVE = "(TOP (NP (NP (NNS owls) (POS ')) (NNS nests)))"
@@ -84,7 +89,54 @@ def test_only_evalb_drops_a_sentence(write):
 
 def test_evalb_refuses_a_bad_parameter_file(write):
     with pytest.raises(InputError, match="line 2: this is no setting"):
-        Parameters.read(write("prm", "# comment\nLABELLED 1\n"))
+        Parameters.read(write("prm", "# comment\n(S a)\n"))
+
+
+def test_evalb_warns_of_another_scorers_setting(write):
+    with pytest.warns(treebanks.InputWarning, match="line 2: EVALB has no DISC_ONLY"):
+        assert Parameters.read(write("prm", "LABELED 0\nDISC_ONLY 0\n")).numbers["LABELED"] == 0
+
+
+@pytest.mark.parametrize(
+    ("gold", "test", "f1"),
+    [
+        (
+            "( (S (NP (D The) (N cat)) (VP (V sat))))",
+            "(S1 (S (NP (D The) (N cat)) (VP (V sat))))",
+            100,
+        ),
+        ("(VROOT (S (NP (A a) (B b)) (C c)))", "(VROOT (VP (A a) (AP (B b) (C c))))", 0),
+        ("(S (S1 (A a) (B b)) (C c))", "(S (A a) (B b) (C c))", 200 / 3),
+        (r"(S (NP (CD 1\/2) (SYM \*)) (V v))", "(S (NP (CD 1/2) (SYM *)) (V v))", 100),
+        ("( (S (NP-SUJ (D##lem=le|n=s## Le)) (V##m=ind## dort)))", "(S (NP (D Le)) (V dort))", 100),
+        ("(S (NP owls) (VP hunt mice) .)", "(S (NP owls) (VP hunt mice .))", 100),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::treebanks.InputWarning")
+def test_other_spellings_of_roots_words_and_tags(write, gold, test, f1):
+    score = treebanks.evaluate(*(treebanks.read(write(*x)) for x in (("a", gold), ("b", test))))
+    assert (score.f1, score.tagging_accuracy) == approx((f1, 100))
+
+
+def test_penns_escapes_are_known_to_the_lexicon():
+    model = pcfg.train(trees(r"(S (CD 1\/2) (SYM \*))"), plain=True)
+    assert model.parse(["1/2", "*"]).status == "ok"
+
+
+def test_crossing_brackets_are_those_that_overlap():
+    rng, total = random.Random(0), 0
+
+    def spans(start, end):
+        cut = rng.randint(start + 1, end - 1) if end - start > 1 else None
+        below = spans(start, cut) + spans(cut, end) if cut else []
+        return [("X", start, end)] * rng.randint(0, 2) + below
+
+    for _ in range(300):
+        gold, test = spans(0, 9), spans(0, 9)
+        count = sum(any(a < i < b < j or i < a < j < b for _, a, b in gold) for _, i, j in test)
+        assert count_crossing(gold, test) == count
+        total += count
+    assert total > 300
 
 
 @pytest.mark.parametrize(

@@ -204,3 +204,47 @@ def test_every_atis_parse_count(data):
     assert [model.parse(words.split()).parse_count for _, words in cases] == [
         int(count) for count, _ in cases
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("S → NP VP [1.0]\nNP → 'dogs' [0.75] | 'cats' [0.25]\nVP → 'bark' [1.0]", "→ is read"),
+        ("# weights\n1\tS\tNP VP\n3\tNP\tdogs\n1\tNP\tcats\n1\tVP\tbark", "scaled to sum"),
+        ("S NP VP 2\nNP dogs 1.5\nNP cats 0.5\nVP bark 9", "scaled to sum"),
+        ("S -> NP VP [1.0]\nNP -> dogs [0.75] | cats [0.25]\nVP -> bark [1.0]", "dogs, cats, bark"),
+        ("[1] S -> NP VP\n[.75] NP -> 'dogs'\n[.25] NP -> 'cats'\n[1] VP -> 'bark'", "before each"),
+        ("1 S --> NP VP\n3 NP --> dogs\n1 NP --> don't\n1 VP --> bark", "before each"),
+        ("S -> NP VP 1.0\nNP -> 'dogs' 0.75\nNP -> 'cats' 0.25\nVP -> 'bark' 1.0", "after each"),
+        ("S -> NP VP ; 1\nNP -> dogs ; 3/4\n  | 's ; 25%\nVP -> bark ; 1", "after each"),
+        ("S ::= NP VP (1)\nNP ::= ‘dogs’ (0.75) | ε (0.25)\nVP ::= “bark” (1)", "ε is the empty"),
+    ],
+)
+def test_grammars_as_courses_write_them(text, note):
+    with pytest.warns(InputWarning, match=note) as notes:
+        parse = grammar(text).parse("dogs bark")
+    assert (str(parse), parse.log_prob) == ("(S (NP dogs) (VP bark))", approx(math.log(0.75)))
+    assert len(notes) == 1
+
+
+def test_numbers_and_marks_without_quotes_are_words():
+    with pytest.warns(InputWarning, match="no quotes"):
+        model = grammar("E -> ( E ) | E , E | N\nN -> 1 | 2\n, -> ,")
+    assert str(model.parse("(1, 2)")) == "(E -LRB- (E (E (N 1)) (, ,) (E (N 2))) -RRB-)"
+
+
+@pytest.mark.filterwarnings("ignore::treebanks.InputWarning")
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("NP -> (Det) N\nDet -> the\nN -> owl", "no optional or repeated"),
+        ("NP -> Adj* 'owl'\nAdj -> 'old'", "no optional or repeated"),
+        ("NP[NUM=sg] -> 'owl'", "features are not read"),
+        ("S -> a 0.5\nS -> b 0.5\nS -> c", "line 3: some rules have a weight"),
+        ("[1.0] S -> a | b", "cannot serve two"),
+        ("1 Owls hunt voles\n2 Voles hide", "name the model before it"),
+    ],
+)
+def test_notations_that_could_be_misread_are_refused(text, message):
+    with pytest.raises(InputError, match=message):
+        grammar(text)

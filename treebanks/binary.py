@@ -17,12 +17,14 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
+from treebanks.errors import InputError
 from treebanks.tree import WRAPPERS, AnyTree, FlatTree, TreeBuilder, flatten
 
 if TYPE_CHECKING:
     import nltk
 
 START = "@"
+MOST_CHILDREN = 2000  # where added symbols name all later children, their size is quadratic
 _RESERVED = str.maketrans({char: f"%{ord(char):02X}" for char in "%@'!+^|~=;"})
 _ANNOTATION = re.compile(r"[\^|~].*", re.DOTALL)
 
@@ -98,6 +100,11 @@ def binarise_flat(tree: FlatTree, how: Markovisation, marks: Sequence[str] = ())
     if how.fold:
         _fold(tree, arities, names, contexts, symbols)
     children: dict[int, list[str]] = {node: [] for node, arity in enumerate(arities) if arity > 2}
+    if how.horizontal is None and max(arities, default=0) > MOST_CHILDREN:
+        raise InputError(
+            f"a node has {max(arities):,} children, and the limit is {MOST_CHILDREN:,} unless "
+            "rules are markovised, as by the default models or by convert --horizontal"
+        )
     for node, parent in enumerate(parents):
         if parent in children:
             children[parent].append(f"={names[node]}" if node in leaves else names[node])

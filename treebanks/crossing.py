@@ -6,16 +6,20 @@
    or without a head the run with the most words. Its other children move up to its parent.
 """
 
+import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 from unicodedata import normalize
 
 from cython_ext.scanner import MOST_DEPTH
+from treebanks.clean import HYPHENATED_CATEGORY, PENN_PHRASES, category
 from treebanks.errors import InputError
 from treebanks.tokens import escape, split_tokens, unescape
 from treebanks.tree import ROOT, WRAPPERS, FlatTree, TreeBuilder
 
 NO_FUNCTION = "--"
+_INNER_HYPHEN = re.compile(r"(?<=\w)-(?=\w)(?![LR]RB-)")
+_KEPT_HYPHEN = "\u2011"  # in a category, where cleaning would take "-" for the start of a function
 
 
 @dataclass(eq=False)
@@ -36,6 +40,13 @@ class Graph(NamedTuple):
 
     words: list[Node]  # in order
     phrases: list[Node]
+    has_functions: bool = True  # apart from the labels, so that a hyphen is part of a category
+
+
+class TagWithFunction(str):
+    """A tag that remembers its word's edge label, for the formats that can write one."""
+
+    function: str
 
 
 def continuous(graph: Graph) -> tuple[FlatTree, bool]:
@@ -53,7 +64,7 @@ def continuous(graph: Graph) -> tuple[FlatTree, bool]:
             raised |= _keep_one_run(phrase)
         elif phrase.parent:
             phrase.parent.children.remove(phrase)
-    return _flattened(root) if root.children else FlatTree(), raised
+    return _flattened(root, graph.has_functions) if root.children else FlatTree(), raised
 
 
 def _top_down(root: Node, graph: Graph) -> list[Node]:
@@ -112,15 +123,22 @@ def _keep_one_run(phrase: Node) -> bool:
     return len(runs) > 1
 
 
-def _flattened(root: Node) -> FlatTree:
+def _flattened(root: Node, has_functions: bool) -> FlatTree:
     out, pending = TreeBuilder(), [(root, -1)]
     while pending:
         node, parent = pending.pop()
         label = escape(normalize("NFC", _token(node.label, "label")))
+        has_function = node.function.strip() not in ("", NO_FUNCTION)
         if node.word is not None:
+            if has_function:
+                label = TagWithFunction(label)
+                label.function = _token(node.function, "function")
             out.word(unescape(_token(node.word, "word")), out.node(label, parent))
             continue
-        if node.function.strip() not in ("", NO_FUNCTION):
+        is_known = HYPHENATED_CATEGORY.fullmatch(label) or category(label) in PENN_PHRASES
+        if has_functions and not is_known:
+            label = _INNER_HYPHEN.sub(_KEPT_HYPHEN, label)
+        if has_function:
             label += "-" + escape(_token(node.function, "function"))
         place = out.node(label, parent)
         pending += [(child, place) for child in reversed(node.children)]
@@ -141,11 +159,24 @@ def as_graph(tree: FlatTree) -> Graph:
     graph, nodes, leaves = Graph([], []), dict[int, Node](), set(tree.leaves)
     for node, (label, parent) in enumerate(zip(tree.labels, tree.parents, strict=True)):
         if node + 1 in leaves:
-            graph.words.append(Node(label, word=tree.labels[node + 1], parent=nodes.get(parent)))
+            function = label.function if isinstance(label, TagWithFunction) else NO_FUNCTION
+            tag = Node(_as_written(label), function, tree.labels[node + 1], nodes.get(parent))
+            graph.words.append(tag)
         elif node not in leaves and (node or label not in WRAPPERS):
-            category, _, function = label.partition("-")
-            if not category or function in ("", NO_FUNCTION):
-                category, function = label, NO_FUNCTION
-            nodes[node] = Node(category, function, parent=nodes.get(parent))
+            name, function = _category_and_function(_as_written(label))
+            nodes[node] = Node(name.replace(_KEPT_HYPHEN, "-"), function, None, nodes.get(parent))
     graph.phrases.extend(reversed(nodes.values()))
     return graph
+
+
+def _as_written(label: str) -> str:
+    """These formats need no escape for the bracket of "$(". Penn's tag -LRB- stays a name."""
+    return label if label.startswith("-") else unescape(label)
+
+
+def _category_and_function(label: str) -> tuple[str, str]:
+    known = HYPHENATED_CATEGORY.match(label)
+    hyphen = label.find("-", known.end() if known else 0)
+    if hyphen <= 0 or label[hyphen + 1 :] in ("", NO_FUNCTION):
+        return label, NO_FUNCTION
+    return label[:hyphen], label[hyphen + 1 :]

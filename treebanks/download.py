@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple
+from zipfile import ZipFile
 
 from treebanks.errors import InputError
 from treebanks.files import Source
@@ -38,7 +39,8 @@ CORPORA = {
     "ptb-sample": Corpus(
         "NLTK's sample of the Penn Treebank is copyright 1995 by the University of Pennsylvania "
         "and the LDC. NLTK offers it under fair use, for non-commercial use only.",
-        "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/",
+        "https://raw.githubusercontent.com/nltk/nltk_data/"
+        "5db857e6f7df11eabb5e5665836db9ec8df07e28/packages/corpora/",
         lambda: {
             "treebank.zip": "9da92d76c3666cfb6cddeaed0f7e86b344cce0f0928a286d439e555f19c37399"
         },
@@ -70,10 +72,9 @@ def fetch(
     address = (mirror or corpus.address).rstrip("/")
     urls = {path: f"{address}/{Path(path).name}" for path in hashes}
     store = pooch.create(folder, "", registry=hashes, urls=urls)
-    unzip = pooch.Unzip([corpus.unzipped], ".") if corpus.unzipped else None
     for path in progress(hashes):
         try:
-            store.fetch(path, unzip)
+            store.fetch(path)
         except requests.RequestException as error:
             cause = getattr(error.response, "status_code", None) or type(error).__name__
             raise InputError(
@@ -81,4 +82,16 @@ def fetch(
             ) from None
         except ValueError as error:
             raise InputError(f"cannot use {urls[path]}: {error}") from None
+        if corpus.unzipped:
+            _unpack(folder / path, corpus.unzipped)
     return folder / corpus.unzipped
+
+
+def _unpack(archive: Path, inner_folder: str) -> None:
+    """Each file that is missing or changed. Pooch would only check that the folder is there."""
+    with ZipFile(archive) as packed:
+        for member in packed.infolist():
+            if member.filename.startswith(f"{inner_folder}/") and not member.is_dir():
+                path = archive.parent / member.filename
+                if not (path.is_file() and path.read_bytes() == packed.read(member)):
+                    packed.extract(member, archive.parent)

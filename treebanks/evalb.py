@@ -5,11 +5,12 @@ whose words then differ, or that has no parse, is left out of the totals.
 """
 
 import re
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from treebanks.errors import InputError
+from treebanks.errors import InputError, InputWarning
 from treebanks.files import Source, files_in, name_of, read_lines
 from treebanks.penn import parse_brackets
 from treebanks.score import PUNCTUATION, Bracket, Score, count_crossing, percent
@@ -17,6 +18,7 @@ from treebanks.tokens import escape, split_tokens
 from treebanks.tree import WRAPPERS, FlatTree
 
 VALID, ERROR, SKIPPED = range(3)
+_KEY = re.compile("[A-Za-z][A-Za-z0-9_]*")
 _RULE = "=" * 76
 _HEAD = f"""\
   Sent.                        Matched  Bracket   Cross        Correct Tag
@@ -57,11 +59,14 @@ class Parameters:
                 parameters.numbers[key] = int(values[0])
             elif len(values) == _SETS.get(key):
                 parameters.sets[key].add(tuple(values))
-            elif not key.startswith("#"):
-                known = key in _NUMBERS or key in _SETS
+            elif key in _NUMBERS or key in _SETS:
                 problem = f"{key} takes {_SETS.get(key, 1)} value(s), and no comment"
-                problem = problem if known else "this is no setting of EVALB"
                 raise InputError.at(name_of(source), number, problem, line)
+            elif _KEY.fullmatch(key):  # other scorers add settings of their own
+                message = f"{name_of(source)}, line {number}: EVALB has no {key}, so it is ignored"
+                warnings.warn(message, InputWarning, stacklevel=2)
+            elif not key.startswith("#"):
+                raise InputError.at(name_of(source), number, "this is no setting of EVALB", line)
         return parameters
 
     def lists(self, key: str, label: str) -> bool:

@@ -18,13 +18,13 @@ STARTS = "#BOS ", "#BOS\t", "#FORMAT", "#BOT "
 HEADER = "#FORMAT 3\n"
 _FIRST_PHRASE = 500
 _PHRASE = re.compile(r"#([5-9]\d\d|\d{4,})")
-_MARKER = re.compile(rf"#(BOS|EOS)|%%.*|{_PHRASE.pattern}")
+_MARKER = re.compile(rf"#(BOS|EOS|{_FIRST_PHRASE})|%%.*")
 
 
 def parse_export(lines: Lines, source: str, on_error: OnError) -> Iterator[tuple[int, Graph]]:
     first, rows, in_table = 0, list[tuple[int, list[str]]](), False
     for number, line in lines:
-        fields = split_tokens(re.split(r"(?:^|\s)%%", line)[0])
+        fields = _fields(re.split(r"(?:^|\s)%%", line)[0])
         marker = fields[0] if fields else ""
         if marker == "#BOS":
             if first:
@@ -48,14 +48,36 @@ def parse_export(lines: Lines, source: str, on_error: OnError) -> Iterator[tuple
         on_error(InputError.at(source, first, "this sentence has no #EOS"))
 
 
+def _fields(line: str) -> list[str]:
+    """Where tabs part the fields, a word may have a space in it."""
+    fields = [field.strip(" \r\n") for field in line.split("\t") if field.strip(" \r\n")]
+    is_whole = len(fields) >= 5 and _columns(fields)[-1].isdigit() and fields[0][0] != "#"
+    return fields if is_whole else split_tokens(line)
+
+
+def _columns(fields: list[str]) -> list[str]:
+    """Tag, morphology, edge label and parent. A lemma before them makes the fields even."""
+    return fields[1 + (len(fields) % 2 == 0) :][:4]
+
+
+def _first_phrase(rows: list[list[str]]) -> int:
+    """Phrases come after the words, and something hangs from them. "#2024" may be a word."""
+    parents = {f"#{_columns(fields)[-1]}" for fields in rows} | {f"#{_FIRST_PHRASE}"}
+    names = [fields[0] for fields in rows]
+    places = {name: place for place, name in enumerate(names) if _PHRASE.fullmatch(name)}
+    return min((places[name] for name in parents & places.keys()), default=len(rows))
+
+
 def _graph(rows: list[tuple[int, list[str]]], source: str) -> Graph:
     graph, phrases, parents = Graph([], []), dict[str, Node](), []
     for number, fields in rows:
         if len(fields) < 5:
             raise InputError.at(source, number, "expected word, tag, morphology, edge and parent")
-        label, _, function, parent = fields[1 + (len(fields) % 2 == 0) :][:4]
+    first_phrase = _first_phrase([fields for _, fields in rows])
+    for place, (number, fields) in enumerate(rows):
+        label, _, function, parent = _columns(fields)
         node = Node(label, function)
-        if match := _PHRASE.fullmatch(fields[0]):
+        if place >= first_phrase and (match := _PHRASE.fullmatch(fields[0])):
             if phrases.setdefault(match[1], node) is not node:
                 raise InputError.at(source, number, f"there is a phrase {fields[0]} already")
             graph.phrases.append(node)
@@ -71,7 +93,7 @@ def _graph(rows: list[tuple[int, list[str]]], source: str) -> Graph:
 
 
 def to_export(tree: FlatTree, number: int) -> str:
-    words, phrases = as_graph(tree)
+    words, phrases, _ = as_graph(tree)
     numbers: dict[Node | None, int] = {p: n for n, p in enumerate(phrases, start=_FIRST_PHRASE)}
     lines = [f"#BOS {number}"]
     for node in (*words, *phrases):

@@ -1,27 +1,31 @@
 """From files and folders, in any of the formats, to trees."""
 
+import re
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterator
-from itertools import chain
+from collections.abc import Iterator
+from itertools import chain, dropwhile
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypedDict, Unpack
 
 from treebanks import negra
-from treebanks.clean import category, clean_flat, without_indices
-from treebanks.conventions import in_penn_style
+from treebanks.clean import clean_flat
+from treebanks.conventions import Conventions
 from treebanks.crossing import Graph, continuous
 from treebanks.errors import InputError, InputWarning, counted
 from treebanks.files import Source, files_in, name_of, read_byte_lines, read_lines, suffix_of
 from treebanks.json_lines import parse_json
-from treebanks.penn import COMMENT_STARTS, Found, parse_brackets, parse_leniently
+from treebanks.penn import Found, Lines, is_comment, parse_brackets, parse_leniently
 from treebanks.tree import FlatTree
+from treebanks.xml_formats import parse_xml
 
 if TYPE_CHECKING:
     import nltk
 
 SAMPLE = Path(__file__).with_name("sample.mrg")
 _MOST_SKIPS_NAMED = 10
+_MOST_LINES_OF_MARKUP = 200  # before the first bracketed tree; a file with more is XML
+_SINICA = re.compile(r"#\d+:\S*\[\d+\] \S+\(\S+:")
 
 
 class Reading(TypedDict, total=False):
@@ -43,58 +47,77 @@ class Located(NamedTuple):
 class _Reader:
     """Counts what it changes or skips, to say so once at the end."""
 
-    def __init__(self, encoding: str, skip_bad: bool, rename: Callable[[str], str]) -> None:
-        self._encoding, self._skip_bad, self._rename = encoding, skip_bad, rename
+    def __init__(self, encoding: str, skip_bad: bool) -> None:
+        self._encoding, self._skip_bad = encoding, skip_bad
         self._skipped, self._raised, self._notes = 0, 0, Counter[str]()
+        self._has_read, self._first_error = False, ""
 
     def trees(self, file: Source) -> Found:
-        name = name_of(file)
-        if suffix_of(file) == ".xml" and self._encoding == "utf-8":  # then its declaration counts
-            return self._xml(read_byte_lines(file), name)
-        rest, passed, start = read_lines(file, self._encoding), [], ""
-        for number, line in rest:
-            passed.append((number, line))
-            start = line.lstrip()
-            if start.startswith(negra.STARTS) or (start and not start.startswith(COMMENT_STARTS)):
-                break
-        lines = chain(passed[-1:], rest)
-        if start.startswith("<"):
-            return self._xml(lines, name)
-        if start.startswith("{"):
-            return parse_json(lines, name, self._on_error)
-        if start.startswith(negra.STARTS):
-            return self._continuous(negra.parse_export(lines, name, self._on_error), name)
-        if self._skip_bad:
-            found = parse_leniently(lines, name, self._on_error)
-        else:
-            found = parse_brackets(lines, name)
-        return in_penn_style(found, file, self._rename, lambda x: self._notes.update([x]))
-
-    def _xml(self, lines: Iterator[tuple[int, str | bytes]], name: str) -> Found:
-        from treebanks.xml_formats import parse_xml
-
-        return self._continuous(parse_xml(lines, name, self._on_error), name)
-
-    def _continuous(self, graphs: Iterator[tuple[int, Graph]], name: str) -> Found:
-        for line, graph in graphs:
+        for line, found in self._found(file, name := name_of(file)):
+            self._has_read = True
+            if isinstance(found, FlatTree):
+                yield line, found
+                continue
             try:
-                tree, raised = continuous(graph)
+                tree, raised = continuous(found)
             except InputError as error:
                 self._on_error(InputError.at(name, line, str(error)))
             else:
                 self._raised += raised
                 yield line, tree
 
+    def _found(self, file: Source, name: str) -> Iterator[tuple[int, FlatTree | Graph]]:
+        """The first line that is no comment shows the format."""
+        if suffix_of(file) == ".xml" and self._encoding == "utf-8":  # then its declaration counts
+            return parse_xml(read_byte_lines(file), name, self._on_error)
+        rest, held, start = read_lines(file, self._encoding), list[tuple[int, str]](), ""
+        for number, line in rest:
+            start = line.lstrip()
+            if _SINICA.match(start):
+                raise InputError.at(name, number, "the Sinica Treebank's format is not read", line)
+            held += [(number, line)] * bool(held or start.startswith("<") or not is_comment(start))
+            if start.startswith(negra.STARTS):
+                return negra.parse_export(chain([(number, line)], rest), name, self._on_error)
+            if (start and not is_comment(start)) or len(held) > _MOST_LINES_OF_MARKUP:
+                break
+        lines = chain(dropwhile(lambda pair: not pair[1].strip(), held), rest)
+        if not start.startswith("(") and "".join(x for _, x in held).lstrip().startswith("<"):
+            return parse_xml(lines, name, self._on_error)
+        if start.startswith("{"):
+            return parse_json(lines, name, self._on_error)
+        return self._bracketed(lines, name, is_historical=suffix_of(file) == ".psd")
+
+    def _bracketed(
+        self, lines: Lines, name: str, is_historical: bool
+    ) -> Iterator[tuple[int, FlatTree | Graph]]:
+        conventions = Conventions(is_historical, self._note)
+        if self._skip_bad:
+            found = parse_leniently(lines, name, self._on_error, self._note)
+        else:
+            found = parse_brackets(lines, name, note=self._note)
+        for line, written in found:
+            try:
+                tree = conventions.applied(written)
+            except InputError as error:  # going past it would misread the trees around it
+                raise InputError.at(name, line, str(error)) from None
+            if tree is not None:
+                yield line, tree
+
+    def _note(self, change: str) -> None:
+        self._notes[change] += 1
+
     def _on_error(self, error: InputError) -> None:
         if not self._skip_bad:
             raise error
-        self._skipped += 1
+        self._skipped, self._first_error = self._skipped + 1, self._first_error or str(error)
         if self._skipped <= _MOST_SKIPS_NAMED:
             _warn(f"skipping {str(error).splitlines()[0]}")
 
     def finish(self) -> None:
-        for note, files in self._notes.items():
-            _warn(f"{note}, in {counted(files, 'file')}")
+        if self._skipped and not self._has_read:
+            raise InputError(f"no tree could be read. The first fault is in {self._first_error}")
+        for note, trees in self._notes.items():
+            _warn(f"in {counted(trees, 'tree')}, {note}")
         if self._raised:
             _warn(f"made {counted(self._raised, 'tree')} with crossing branches continuous")
         if self._skipped:
@@ -112,7 +135,7 @@ def read_located(
     keep_functions: bool = False,
     skip_bad: bool = False,
 ) -> Iterator[Located]:
-    reader = _Reader(encoding, skip_bad, without_indices if keep_functions else category)
+    reader = _Reader(encoding, skip_bad)
     for file in chain.from_iterable(map(files_in, sources)):
         name = name_of(file)
         for line, tree in reader.trees(file):

@@ -3,20 +3,23 @@
 Unlike EVALB, every sentence counts, and the gold tags alone say which words are punctuation.
 """
 
+import warnings
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate, zip_longest
 from typing import NamedTuple
 
-from treebanks.clean import clean_flat
-from treebanks.errors import InputError
+from treebanks.clean import EMPTY_ELEMENT, clean_flat, is_punctuation
+from treebanks.errors import InputError, InputWarning
 from treebanks.reading import Located
 from treebanks.tokens import normalise
 from treebanks.tree import NO_PARSE, WRAPPERS, AnyTree, FlatTree, flatten
 
 PUNCTUATION = frozenset({",", ":", "``", "''", "."})
 SAME_LABEL = {"PRT": "ADVP"}
+_SCORED_BY_COLLINS = {"-LRB-", "-RRB-", "HYPH", "LS", "NFP", "POS", "SYM", EMPTY_ELEMENT}
+_NEARLY_ALL = 0.8
 
 Bracket = tuple[str, int, int]
 
@@ -87,18 +90,46 @@ def evaluate(
     gold: Iterable[AnyTree | Located],
     test: Iterable[AnyTree | Located],
     *,
-    punctuation: Collection[str] = PUNCTUATION,
+    punctuation: Collection[str] | None = None,
     max_length: int | None = None,
     keep_functions: bool = False,
 ) -> Score:
     """Score parses against gold trees of the same words, in the same order.
 
-    punctuation: the gold tags of the words that are left out.
+    punctuation: the gold tags of the words that are left out; by default, `default_punctuation`.
     max_length: count only sentences of at most this many words, punctuation included.
     keep_functions: whether a label's function tags must match too.
     """
+    if punctuation is None:
+        gold = [tree if isinstance(tree, Located) else flatten(tree) for tree in gold]
+        punctuation = default_punctuation(x.tree if isinstance(x, Located) else x for x in gold)
     pairs = aligned(gold, test, Conventions(punctuation, max_length, keep_functions))
     return sum((score_pair(*pair[1:], punctuation) for pair in pairs), Score())
+
+
+def default_punctuation(gold: Iterable[FlatTree]) -> frozenset[str]:
+    """Collins's tags or, in a treebank that has none of them, the tags of its punctuation."""
+    totals, marks = Counter[str | None](), Counter[str | None]()
+    for tree in gold:
+        if not PUNCTUATION.isdisjoint(tags := tree.tags()):
+            return PUNCTUATION
+        totals.update(tags)
+        marks.update(tag for tag, x in zip(tags, tree.words(), strict=True) if is_punctuation(x))
+    found = {tag for tag, count in marks.items() if tag and count > _NEARLY_ALL * totals[tag]}
+    if found := found - _SCORED_BY_COLLINS:
+        warnings.warn(
+            f"the gold trees have none of Penn's tags for punctuation, so words tagged "
+            f"{' '.join(sorted(found))} are not scored; --punctuation names other tags",
+            InputWarning,
+            stacklevel=2,
+        )
+    return PUNCTUATION | found
+
+
+def _scored_words(gold: FlatTree, punctuation: Collection[str]) -> list[bool]:
+    """A word without a tag, such as a bare full stop, stands for its own tag."""
+    pairs = zip(gold.tags(), gold.words(), strict=True)
+    return [(tag or word) not in punctuation for tag, word in pairs]
 
 
 def aligned(
@@ -139,10 +170,9 @@ def _checked(
 
 def score_pair(gold: FlatTree, test: FlatTree, punctuation: Collection[str] = PUNCTUATION) -> Score:
     """Score one clean parse, which may be a failed one with no nodes."""
-    gold_tags = gold.tags()
-    counted = [tag not in punctuation for tag in gold_tags]
+    gold_tags, counted = gold.tags(), _scored_words(gold, punctuation)
     wanted, found = (Counter(own.values()) for own in scored_nodes(gold, test, punctuation))
-    failed = bool(gold.labels) and (not test.labels or _is_fallback(test))
+    failed = bool(gold.labels) and (not test.labels or test.is_fallback())
     crossing = count_crossing(wanted, found.elements())
     tags = zip(counted, gold_tags, test.tags(), strict=False)
     return Score(
@@ -159,15 +189,11 @@ def score_pair(gold: FlatTree, test: FlatTree, punctuation: Collection[str] = PU
     )
 
 
-def _is_fallback(tree: FlatTree) -> bool:
-    return any(tree.labels[node] == NO_PARSE for node in range(min(tree.leaves[0], 2)))
-
-
 def scored_nodes(
     gold: FlatTree, test: FlatTree, punctuation: Collection[str]
 ) -> tuple[dict[int, Bracket], dict[int, Bracket]]:
     """Each tree's brackets, by node."""
-    position = [0, *accumulate(tag not in punctuation for tag in gold.tags())]
+    position = [0, *accumulate(_scored_words(gold, punctuation))]
     return _brackets(gold, position), _brackets(test, position)
 
 
@@ -185,5 +211,14 @@ def _brackets(tree: FlatTree, position: list[int]) -> dict[int, Bracket]:
 
 def count_crossing(gold: Iterable[Bracket], test: Iterable[Bracket]) -> int:
     """How many test brackets overlap a gold one with neither inside the other."""
-    spans = {(start, end) for _, start, end in gold}
-    return sum(any(a < i < b < j or i < a < j < b for a, b in spans) for _, i, j in test)
+    spans = sorted({(start, end) for _, start, end in gold}, key=lambda span: (-span[0], span[1]))
+    around = {}  # the smallest gold span that has words on both sides of a position
+    open_spans: list[tuple[int, int]] = []
+    for position in range(max((end for _, end in spans), default=0)):
+        while open_spans and open_spans[-1][1] <= position:
+            open_spans.pop()
+        if open_spans:
+            around[position] = open_spans[-1]
+        while spans and spans[-1][0] == position:
+            open_spans.append(spans.pop())
+    return sum(around.get(i, (i, j))[1] < j or around.get(j, (i, j))[0] > i for _, i, j in test)

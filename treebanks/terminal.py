@@ -4,10 +4,14 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from treebanks.errors import InputError
 from treebanks.tree import FlatTree
 
 MOST_CELLS = 2_000_000  # of a top-down picture
+MOST_OUTLINE_LEVELS = 2000  # its size grows with the square of the depth
 _GAP = 2
+_RIGHT_TO_LEFT = frozenset({"R", "AL", "AN"})
+_DIRECTION_CONTROLS = frozenset({"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"})
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
@@ -20,9 +24,19 @@ class _Piece(NamedTuple):
 def printable(text: str) -> str:
     """With control characters spelled out, so that they can do nothing."""
     return "".join(
-        ascii(char)[1:-1] if unicodedata.category(char) in ("Cc", "Cs", "Cn", "Zl", "Zp") else char
+        ascii(char)[1:-1]
+        if unicodedata.category(char) in ("Cc", "Cs", "Cn", "Zl", "Zp")
+        or unicodedata.bidirectional(char) in _DIRECTION_CONTROLS
+        else char
         for char in text
     )
+
+
+def in_its_column(text: str) -> str:
+    """A display would swap two neighbouring Hebrew or Arabic words, unless a mark parts them."""
+    if text.isascii() or _RIGHT_TO_LEFT.isdisjoint(map(unicodedata.bidirectional, text)):
+        return text
+    return f"\N{LEFT-TO-RIGHT MARK}{text}\N{LEFT-TO-RIGHT MARK}"
 
 
 def text_picture(
@@ -51,7 +65,7 @@ def text_picture(
         line, column = list[str](), 0
         for piece in row:
             colour = colours[piece.node] if colours else None
-            line += " " * (piece.column - column), _coloured(piece.text, colour)
+            line += " " * (piece.column - column), _coloured(in_its_column(piece.text), colour)
             column = max(piece.column, column) + cell_len(piece.text)
         lines.append("".join(line))
     return "\n".join(lines) or "(no tree)"
@@ -112,6 +126,8 @@ def _outline(labels: list[str], children: list[list[int]]) -> list[list[_Piece]]
     rows, pending = [], [(node, "", "") for node in children[-1]]
     while pending:
         node, branch, indent = pending.pop()
+        if len(indent) > 2 * MOST_OUTLINE_LEVELS:
+            raise InputError(f"a tree of more than {MOST_OUTLINE_LEVELS:,} levels cannot be drawn")
         rows.append([_Piece(0, branch, node), _Piece(0, labels[node], node)])
         below = children[node]
         if len(below) == 1 and not children[below[0]]:

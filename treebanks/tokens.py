@@ -8,6 +8,8 @@ from treebanks.errors import InputError
 # Only ASCII white space separates tokens: treebanks have words with hair spaces in them.
 SPACE = r" \t\n\r\f\v"
 _TOKEN = re.compile(f"[^{SPACE}]+")
+NO_BREAK_SPACES = "\u00a0\u2007\u202f\u3000"  # and the wide space of East Asian keyboards
+_BETWEEN_PAIRS = re.compile(rf"(/[^\s/\d][^\s/]*|^|(?<= ))[{NO_BREAK_SPACES}]+")
 _BRACKET_NAMES = {
     "-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}",
 }  # fmt: skip
@@ -26,11 +28,13 @@ def split_tokens(line: str) -> list[str]:
 def split_tagged(line: str) -> tuple[list[str], list[str]]:
     """The words and the tags of a line of word/TAG. The last slash is the one that counts.
 
+    A no-break space after a tag parts two pairs, and one inside a word does not.
+
     >>> split_tagged("1/2/CD cup/NN")
     (['1/2', 'cup'], ['CD', 'NN'])
     """
     words, tags = [], []
-    for token in split_tokens(line):
+    for token in split_tokens(line if line.isascii() else _BETWEEN_PAIRS.sub(r"\1 ", line)):
         word, _, tag = token.rpartition("/")
         if not (word and tag):
             raise InputError(f"{token!r} is not of the form word/TAG")

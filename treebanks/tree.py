@@ -1,17 +1,19 @@
 """Trees as flat tuples, so that no step recurses on their depth or needs NLTK."""
 
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias, Union
 
-from treebanks.errors import InputError
+from treebanks.errors import InputError, InputWarning, counted
 from treebanks.tokens import check_token, unescape
 
 if TYPE_CHECKING:
     import nltk
 
 ROOT = "ROOT"  # the label given to a root that has none
-WRAPPERS = frozenset({ROOT, "TOP", ""})
+# Roots that only wrap a sentence. BLLIP writes S1, and the German treebanks VROOT.
+WRAPPERS = frozenset({ROOT, "TOP", "S1", "VROOT", "Root", "root", "Top", "top", ""})
 NO_PARSE = "NOPARSE"  # the label of a fallback tree
 
 
@@ -62,6 +64,10 @@ class FlatTree(NamedTuple):
         spans = enumerate(zip(self.labels, self.spans(), strict=True))
         return [(label, *span) for node, (label, span) in spans if node not in lexical]
 
+    def is_fallback(self) -> bool:
+        """Whether it is the flat tree of a sentence without a parse."""
+        return bool(self.leaves) and NO_PARSE in self.labels[: min(self.leaves[0], 2)]
+
     def to_nltk(self) -> "nltk.Tree":
         from nltk import Tree
 
@@ -110,6 +116,19 @@ def flat_trees(trees: Iterable[AnyTree]) -> Iterator[FlatTree]:
             f"expected a list of trees, not a {type(trees).__name__}; see treebanks.read"
         )
     return map(flatten, trees.parsed_sents() if hasattr(trees, "parsed_sents") else trees)
+
+
+def without_fallbacks(trees: Iterable[FlatTree]) -> Iterator[FlatTree]:
+    """For learning from a parser's output, where a sentence without a parse teaches nothing."""
+    count = 0
+    for tree in trees:
+        if tree.is_fallback():
+            count += 1
+        else:
+            yield tree
+    if count:
+        message = f"left out {counted(count, 'tree')} marked {NO_PARSE}"
+        warnings.warn(message, InputWarning, stacklevel=2)
 
 
 def flatten(tree: AnyTree) -> FlatTree:

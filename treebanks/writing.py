@@ -8,6 +8,7 @@ from treebanks.errors import InputError
 from treebanks.files import Source, replacing, suffix_of
 from treebanks.json_lines import to_json
 from treebanks.penn import to_brackets
+from treebanks.suffixes import check_suffix
 from treebanks.tree import AnyTree, FlatTree, flatten
 
 Format = Literal["brackets", "indented", "json", "export", "tiger", "tokens", "tagged"]
@@ -55,5 +56,6 @@ def formatted(trees: Iterable[AnyTree], form: Format = "brackets") -> Iterator[s
 def write(trees: Iterable[AnyTree], path: Source, form: Format | None = None) -> None:
     """By default in brackets, or as the name suggests. An older file stays until this is whole."""
     form = form or SUFFIXES.get(suffix_of(path), "brackets")
+    check_suffix(path, form, tuple(SUFFIXES.values()))
     with replacing(path) as file:
         file.writelines(piece.encode() for piece in formatted(trees, form))

@@ -95,7 +95,7 @@ def _alpino(element: Element) -> Graph:
 def to_tiger(tree: FlatTree, number: int) -> str:
     if odd := NOT_IN_XML.search("".join(tree.labels)):
         raise InputError(f"XML cannot hold the character {odd[0]!r}")
-    (words, phrases), root = as_graph(tree), Node(_VIRTUAL_ROOT)
+    (words, phrases, _), root = as_graph(tree), Node(_VIRTUAL_ROOT)
     names = {node: f"s{number}_{n}" for n, node in enumerate((*words, *phrases, root), start=1)}
     sentence = Element("s", id=f"s{number}")
     graph = SubElement(sentence, "graph", root=names[root])

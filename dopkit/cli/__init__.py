@@ -11,6 +11,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 from typer.core import TyperGroup
 
+from cython_ext import BudgetError
 from dopkit.cli.shared import note
 from dopkit.cli.usage import epilog
 from treebanks import InputError, InputWarning
@@ -81,7 +82,7 @@ def main() -> None:
             app(prog_name="dopkit")
         finally:
             sys.stdout.flush()
-    except InputError as error:
+    except (InputError, BudgetError) as error:
         _fail(str(error))
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exit flushes it again

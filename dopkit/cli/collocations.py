@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from itertools import islice
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from typer import Option
 
 import ngrams
-from dopkit.cli.shared import Encoding, Output, destination, note, stream_treebanks
+from dopkit.cli.outputs import Force, Guard, Output
+from dopkit.cli.shared import Encoding, note, stream_treebanks
 from dopkit.cli.words import KIND_HELP, Kind, TableForm, Texts, read_texts, read_tokens
 from dopkit.tables import Form, aligned, form_of, row_lines
 from ngrams.measures import Measure
@@ -66,13 +67,15 @@ def collocations(
         Option("--input", help=f"{KIND_HELP} By default tokens, or what the candidates need."),
     ] = None,
     output: Output = None,
+    force: Force = False,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Rank the words that go together more often than by chance."""
     form = form or form_of(output)
     if head_rules and not relation:
         raise InputError("--head-rules goes with --relation")
-    with destination(output, [*texts, *filter(None, [head_rules, stop_words])]) as sink:
+    guard = Guard([*texts, head_rules, stop_words], force)
+    with guard.open(output, "a table", form, *get_args(Form)) as sink:
         stops = read_lines(stop_words, encoding) if stop_words else ()
         found = ngrams.collocations(
             _read(texts, kind, bool(pattern), bool(relation), encoding),
@@ -122,5 +125,5 @@ def _row(found: Collocation, form: Form) -> dict[str, Any]:
     row["words"] = " ".join(found.words)
     for name, short in {"counts": "count", "partners": "partners", "entropies": "entropy"}.items():
         row |= {f"{short}_{n}": value for n, value in enumerate(row.pop(name), start=1)}
-    hidden = () if form == "csv" else ("total", "split") if len(found.words) == 2 else ("total",)
+    hidden = () if form != "text" else ("total", "split") if len(found.words) == 2 else ("total",)
     return {name: value for name, value in row.items() if name not in hidden}

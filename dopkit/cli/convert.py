@@ -9,15 +9,14 @@ from typing import Annotated
 
 from typer import Option
 
+from dopkit.cli.contents import TOKENS
+from dopkit.cli.outputs import Force, Guard, Output, destination
 from dopkit.cli.shared import (
-    Content,
     Encoding,
     KeepFunctions,
-    Output,
     SkipBad,
     Speech,
     Treebanks,
-    destination,
     note,
     stream_treebanks,
 )
@@ -65,6 +64,7 @@ def convert(
     seed: Annotated[int, Option(metavar="N", help="The seed for --split.")] = 0,
     output: Output = None,
     skip_bad: SkipBad = False,
+    force: Force = False,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Clean, binarise, filter, split or reformat trees."""
@@ -96,9 +96,13 @@ def convert(
         if left_out:
             note(f"Left out {counted(left_out, 'tree')} for their length.")
 
-    holds: Content = "text" if form in ("tokens", "tagged") else "trees"
+    guard, holds = Guard(treebanks, force), TOKENS if form in ("tokens", "tagged") else "trees"
+    for path in outputs:
+        if shares and path:
+            guard.check_unnamed(path)
+        guard.check(path, holds, form, *SUFFIXES.values())
     with ExitStack() as files:
-        sinks = [files.enter_context(destination(path, treebanks, holds)) for path in outputs]
+        sinks = [files.enter_context(destination(path)) for path in outputs]
         parts = _dealt(list(converted()), shares, seed) if shares else [converted()]
         for sink, part in zip(sinks, parts, strict=True):
             sink.writelines(piece.encode() for piece in formatted(part, form))

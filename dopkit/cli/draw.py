@@ -6,15 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from dopkit.cli.shared import (
-    Encoding,
-    KeepFunctions,
-    Output,
-    SkipBad,
-    destination,
-    stream_treebanks,
-    terminal_width,
-)
+from dopkit.cli.outputs import Force, Guard, Output
+from dopkit.cli.shared import Encoding, KeepFunctions, SkipBad, stream_treebanks, terminal_width
 from treebanks import InputError
 from treebanks.clean import clean_flat
 from treebanks.drawing import SUFFIXES, Picture, Style, document
@@ -38,6 +31,7 @@ def draw(
     keep_functions: KeepFunctions = False,
     output: Output = None,
     skip_bad: SkipBad = False,
+    force: Force = False,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Draw trees in the terminal, as SVG or for LaTeX."""
@@ -55,7 +49,7 @@ def draw(
             raise InputError(f"there is no tree {last:,}: the input has {counted(number, 'tree')}")
 
     style = style or SUFFIXES.get(suffix_of(output or ""), "text")
-    with destination(output, [treebank], "pictures") as sink:
+    with Guard([treebank], force).open(output, "pictures", style, *SUFFIXES.values()) as sink:
         for piece in document(pictures(), style, terminal_width(sink)):
             sink.write(piece.encode())
             sink.flush()

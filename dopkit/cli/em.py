@@ -8,29 +8,20 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from dopkit.cli.shared import (
-    Cores,
-    Encoding,
-    Output,
-    Scheduler,
-    SkipBad,
-    check_one_pipe,
-    check_output,
-    destination,
-    note,
-)
+from dopkit.cli.outputs import Force, Guard, Output
+from dopkit.cli.shared import Cores, Encoding, Scheduler, SkipBad, check_one_pipe, note
 from dopkit.curves import likelihood_plot
 from dopkit.loading import load
 from dopkit.sentences import InputKind, Sentence, read_sentences
 from dopkit.workers import Cluster, local_pool
-from pcfg import Example, Model
+from pcfg import Example
 from pcfg.em import LeftOut, Plan, Step, Trainer
 from pcfg.pools import thread_count
 from pcfg.records import MOST_WORDS
 from treebanks import InputError
 from treebanks.errors import counted
 from treebanks.files import STANDARD_INPUT, is_stream, replacing
-from treebanks.tokenise import Tokeniser
+from treebanks.text import Tokeniser
 
 _PICTURES = "svg", "png", "pdf"
 
@@ -75,6 +66,7 @@ def em(
     jobs: Cores = None,
     scheduler: Scheduler = None,
     skip_bad: SkipBad = False,
+    force: Force = False,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Learn a PCFG from sentences without trees.
@@ -90,15 +82,16 @@ def em(
     pool = Cluster(scheduler) if scheduler else local_pool(thread_count(jobs))
     check_one_pipe(*sources)
     if plot:
-        _check_plot(plot, [*sources, *map(str, filter(None, [output]))])
-    with destination(output, sources) as sink:
+        _check_plot(plot, Guard([*sources, output], force))
+    with Guard(sources, force).open(output, "a grammar", "a grammar") as sink:
         start = load(grammar, encoding) if grammar else None
+        tokeniser = start.tokeniser if start else Tokeniser()
 
         def examples(source: str) -> Iterator[Example]:
             read = partial(read_sentences, encoding=encoding, skip_bad=skip_bad)
-            splitter = start.sentence_spans if start else None
+            splitter = tokeniser.sentence_spans
             sentences = read(source, kind, gold_tags=tags, gold_brackets=True, splitter=splitter)
-            return (_example(sentence, start, tags) for sentence in sentences)
+            return (_example(sentence, tokeniser, tags) for sentence in sentences)
 
         trainer = Trainer(
             examples(file), start, plan, examples(held_out) if held_out else None, pool
@@ -120,22 +113,22 @@ def em(
     )
 
 
-def _example(sentence: Sentence, grammar: Model | None, tags: bool) -> Example:
+def _example(sentence: Sentence, tokeniser: Tokeniser, tags: bool) -> Example:
     words = sentence.words
     if isinstance(words, str):
-        words = grammar.tokenise(words) if grammar else Tokeniser().split(words)
+        words = tokeniser.split(words)
     if tags and sentence.tags:
         words = [tag or word for tag, word in zip(sentence.tags, words, strict=True)]
     brackets = [(start, end) for start, end in sentence.brackets if end - start < len(words)]
     return Example(words, brackets, sentence.place)
 
 
-def _check_plot(plot: Path, others: Sequence[str]) -> None:
+def _check_plot(plot: Path, guard: Guard) -> None:
     if plot.suffix[1:].lower() not in _PICTURES:
         raise InputError(f"the name of the plot must end in .{' or .'.join(_PICTURES)}")
     if not find_spec("matplotlib"):
         raise InputError("--plot needs matplotlib: pip install matplotlib")
-    check_output(plot, others)
+    guard.check(plot, "pictures", plot.suffix[1:].lower())
 
 
 def _checkpoint(output: Path | None) -> Path | None:

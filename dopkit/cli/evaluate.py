@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Option
 from typer.core import TyperCommand
 
+from dopkit.cli.outputs import Force, Guard
 from dopkit.cli.shared import (
     Encoding,
     KeepFunctions,
@@ -16,7 +17,6 @@ from dopkit.cli.shared import (
     SkipBad,
     check_not_models,
     check_one_pipe,
-    check_output,
     note,
     punctuation_tags,
 )
@@ -72,6 +72,7 @@ def evaluate(
     form: Annotated[Literal["table", "json"], Option("--format", help="How to print.")] = "table",
     keep_functions: KeepFunctions = False,
     skip_bad: SkipBad = False,
+    force: Force = False,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Score parses against gold trees, or compare two parsers."""
@@ -80,7 +81,7 @@ def evaluate(
     if report and other:
         raise InputError("--report is about one file of parses; leave out the other")
     if report:
-        check_output(report, filter(None, (gold, test, other)))
+        Guard([gold, test], force).check(report, "a report", "html")
     if evalb is not None:
         if (
             other
@@ -99,10 +100,9 @@ def evaluate(
         print(result.text, end="")
         return
     read = partial(read_located, encoding=encoding, clean=False, skip_bad=skip_bad)
-    golds, how = (
-        list(read(gold)),
-        Conventions(punctuation_tags(punctuation), max_length, keep_functions),
-    )
+    golds = list(read(gold))
+    tags = punctuation_tags(punctuation, (found.tree for found in golds))
+    how = Conventions(tags, max_length, keep_functions)
     pairs = [list(aligned(golds, read(name), how)) for name in filter(None, (test, other))]
     systems = [[score_pair(*pair[1:], how.punctuation) for pair in own] for own in pairs]
     if not systems[0]:

@@ -8,13 +8,13 @@ from typing import Annotated
 from typer import Option
 
 from dop import Settings
+from dopkit.cli.outputs import Force, Guard
 from dopkit.cli.shared import (
     Encoding,
     Jobs,
     Punctuation,
     SkipBad,
     Treebanks,
-    check_apart,
     note,
     punctuation_tags,
     read_treebanks,
@@ -75,6 +75,7 @@ def experiment(
     ] = 0,
     jobs: Jobs = 1,
     skip_bad: SkipBad = False,
+    force: Force = False,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Vary one setting, and test the differences in accuracy.
@@ -97,7 +98,11 @@ def experiment(
         raise InputError("a PCFG has no fragments; vary max-depth, which gives it at 1")
     if (splits is not None or test_size is not None) + (folds is not None) + (test is not None) > 1:
         raise InputError("choose one of --splits (with --test-size), --folds and --test")
-    check_apart(output, [*treebanks, *filter(None, [test])])
+    guard = Guard([*treebanks, test], force)
+    guard.check_apart(output)
+    if not (output / "cells").is_dir():  # or else the results there are an earlier run's
+        for extension in ("txt", "csv", "svg"):
+            guard.check_unnamed(output / f"{setting}.{extension}")
 
     def usable(sources: list[str]) -> list[FlatTree]:
         clean = (clean_flat(tree, True) for tree in read_treebanks(sources, encoding, skip_bad))
@@ -115,7 +120,7 @@ def experiment(
         parts = runs.random_splits(trees, splits or DEFAULT_SPLITS, size, seed)
     output.mkdir(parents=True, exist_ok=True)
     job = runs.Experiment(
-        variants, output / "cells", gold_tags, punctuation_tags(punctuation), jobs
+        variants, output / "cells", gold_tags, punctuation_tags(punctuation, trees), jobs
     )
     rows = job.run(parts, note, seed)
 

@@ -1,6 +1,7 @@
 """dopkit export"""
 
-from dopkit.cli.shared import Encoding, ModelName, Output, destination, note
+from dopkit.cli.outputs import Force, Guard, Output
+from dopkit.cli.shared import Encoding, ModelName, note
 from dopkit.loading import load_any
 from ngrams import WordModel, arpa
 from pcfg import PCFG
@@ -8,12 +9,13 @@ from pcfg.rules import exported_rules
 from pcfg.text_format import rule_lines
 
 
-def export(model: ModelName, output: Output = None, encoding: Encoding = "utf-8") -> None:
+def export(
+    model: ModelName, output: Output = None, force: Force = False, encoding: Encoding = "utf-8"
+) -> None:
     """Write a PCFG in NLTK's text format, or an n-gram model in the ARPA format."""
     grammar = load_any(model, encoding)
-    with destination(
-        output, [model], "n-grams" if isinstance(grammar, WordModel) else "text"
-    ) as sink:
+    what = ("n-grams", "arpa") if isinstance(grammar, WordModel) else ("a grammar", "a grammar")
+    with Guard([model], force).open(output, *what) as sink:
         if isinstance(grammar, WordModel):
             sink.writelines(piece.encode() for piece in arpa.pieces(grammar.backoff_tables()))
         else:

@@ -7,15 +7,8 @@ from typer import Option
 from dop import Listing, Settings
 from dop.fragment_file import fragment_lines
 from dopkit.cli import dop_options as opt
-from dopkit.cli.shared import (
-    Encoding,
-    KeepFunctions,
-    Output,
-    SkipBad,
-    Treebanks,
-    destination,
-    read_treebanks,
-)
+from dopkit.cli.outputs import Force, Guard, Output
+from dopkit.cli.shared import Encoding, KeepFunctions, SkipBad, Treebanks, read_treebanks
 
 
 def fragments(
@@ -39,6 +32,7 @@ def fragments(
     output: Output = None,
     keep_functions: KeepFunctions = False,
     skip_bad: SkipBad = False,
+    force: Force = False,
     encoding: Encoding = "utf-8",
 ) -> None:
     """List a treebank's subtrees, with counts and probabilities.
@@ -58,7 +52,8 @@ def fragments(
         max_fragments=max_fragments,
         keep_functions=keep_functions,
     )
-    with destination(output, [*treebanks, *filter(None, [head_rules])]) as file:
+    guard = Guard([*treebanks, head_rules], force)
+    with guard.open(output, "a table" if count else "fragments", "tsv") as file:
         trees = read_treebanks(treebanks, encoding, skip_bad)
         listing = Listing(trees, settings, all_rules=all_rules, encoding=encoding)
         if count:

@@ -4,7 +4,9 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from dopkit.cli.shared import Encoding, ModelName, Output, destination, note
+from dopkit.cli.contents import TOKENS
+from dopkit.cli.outputs import Force, Guard, Output
+from dopkit.cli.shared import Encoding, ModelName, note
 from dopkit.generation import DEFAULT_MAX_WORDS, Generator
 from dopkit.loading import load
 from pcfg.records import MOST_WORDS
@@ -23,10 +25,11 @@ def generate(
         int, Option(min=1, max=MOST_WORDS, metavar="N", help="Longer ones are drawn again.")
     ] = DEFAULT_MAX_WORDS,
     output: Output = None,
+    force: Force = False,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Draw random sentences or trees from a PCFG or a DOP model."""
-    with destination(output, [model], "text" if form == "tokens" else "trees") as sink:
+    with Guard([model], force).open(output, TOKENS if form == "tokens" else "trees", form) as sink:
         generator = Generator(load(model, encoding), seed, max_words)
         for _ in range(count):
             tree = generator.draw()

@@ -1,35 +1,27 @@
 """dopkit ngram"""
 
 import time
+from itertools import tee
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_args
 
 import typer
 from typer import Argument, Option
 
 import ngrams
 from dopkit.cli.ngram_report import Unit, write_scores
-from dopkit.cli.shared import (
-    Cores,
-    Encoding,
-    Output,
-    check_not_models,
-    check_one_pipe,
-    check_output,
-    destination,
-    note,
-)
+from dopkit.cli.outputs import Force, Guard, Output
+from dopkit.cli.shared import Cores, Encoding, check_not_models, check_one_pipe, note
 from dopkit.cli.usage import epilog
-from dopkit.cli.words import TableForm, TextKind, Texts, read_tokens
+from dopkit.cli.words import TableForm, TextKind, Texts, read_texts, read_tokens
 from dopkit.loading import load, load_any
-from dopkit.tables import form_of
+from dopkit.tables import Form, form_of
 from ngrams import arpa
 from ngrams.model import is_arpa_name
 from ngrams.pruning import DEFAULT_MOST_NGRAMS
 from ngrams.similarity import NO_ARPA
 from ngrams.tables import MOST_ORDER
 from ngrams.training import Smoothing
-from pcfg.modelfile import check_name
 from pcfg.pools import thread_count
 from treebanks import InputError
 from treebanks.errors import counted
@@ -68,11 +60,12 @@ def train(
         float | None, Option(metavar="X", help="For similarity: the unigram's share; 0.15.")
     ] = None,
     kind: TextKind = "tokens",
+    force: Force = False,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Train an n-gram model on text."""
     started = time.perf_counter()
-    _check_output(output, [*texts, *filter(None, [held_out])])
+    _check_output(output, [*texts, *filter(None, [held_out])], force)
     if smoothing == "similarity" and is_arpa_name(output):
         raise InputError(NO_ARPA)
     given = {"neighbours": neighbours, "max_distance": max_distance, "beta": beta, "gamma": gamma}
@@ -102,17 +95,21 @@ def score(
     kind: TextKind = "tokens",
     output: Output = None,
     jobs: Cores = None,
+    force: Force = False,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Give a text's probability, surprisal and perplexity."""
     check_one_pipe(model, *(texts := texts or ["-"]))
     check_not_models(*texts)
-    with destination(output, [model, *texts]) as sink:
+    form = form or form_of(output)
+    with Guard([model, *texts], force).open(output, "a table", form, *get_args(Form)) as sink:
         own = load_any(model, encoding)
-        scores = ngrams.score(
-            own, read_tokens(texts, kind, encoding, own.tokenise), thread_count(jobs)
-        )
-        write_scores(scores, per, form or form_of(output), sink)
+        sentences, tags = read_texts(texts, kind, encoding, own.tokeniser), None
+        if kind == "tagged" and not isinstance(own, ngrams.WordModel):
+            sentences, again = tee(sentences)
+            tags = (sentence.tags for sentence in again)
+        words = (sentence.words for sentence in sentences)
+        write_scores(ngrams.score(own, words, thread_count(jobs), tags), per, form, sink)
 
 
 @app.command("from-grammar", epilog=epilog("ngram from-grammar"))
@@ -129,13 +126,14 @@ def from_grammar(
         int, Option(min=1, metavar="N", help="Of each length, in an ARPA file.")
     ] = DEFAULT_MOST_NGRAMS,
     kind: TextKind = "tokens",
+    force: Force = False,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Work out a PCFG's exact n-gram probabilities."""
     started = time.perf_counter()
-    _check_output(output, [grammar, *filter(None, [mix])])
+    _check_output(output, [grammar, *filter(None, [mix])], force)
     parser = load(grammar, encoding)
-    text = read_tokens([mix], kind, encoding, parser.tokenise) if mix else None
+    text = read_tokens([mix], kind, encoding, parser.tokeniser) if mix else None
     model = ngrams.from_grammar(parser, order, text=text, weight=weight)
     if is_arpa_name(output):
         arpa.write(tables := model.pruned(max_ngrams).warn_of_loss(), output)
@@ -145,11 +143,12 @@ def from_grammar(
         _note_written(output, model.facts()["size"], started)
 
 
-def _check_output(output: Path, sources: list[str]) -> None:
+def _check_output(output: Path, sources: list[str], force: bool) -> None:
     check_one_pipe(*sources)
-    check_output(output, sources, "n-grams" if is_arpa_name(output) else "a model")
-    if not is_arpa_name(output):
-        check_name(output)
+    if is_arpa_name(output):
+        Guard(sources, force).check(output, "n-grams", "arpa")
+    else:
+        Guard(sources, force).check_model(output, "ngram")
 
 
 def _note_written(output: Path, sizes: dict[str, int], started: float) -> None:

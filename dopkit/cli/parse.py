@@ -8,18 +8,17 @@ from typing import Annotated, Literal
 
 from typer import Argument, Exit, Option
 
+from dopkit.cli.outputs import Force, Guard, Output
 from dopkit.cli.parse_run import Run, is_typed
 from dopkit.cli.records import Form, Item, Recorder, summary
 from dopkit.cli.shared import (
     Cores,
     Encoding,
     ModelName,
-    Output,
     Scheduler,
     SkipBad,
     check_not_models,
     check_one_pipe,
-    check_output,
     note,
 )
 from dopkit.lattices import LatticeParser, Scales, read_lattices
@@ -132,6 +131,7 @@ def parse(
     jobs: Cores = None,
     scheduler: Scheduler = None,
     skip_bad: SkipBad = False,
+    force: Force = False,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Parse sentences. Every line or tree of the input gets one record.
@@ -170,10 +170,8 @@ def parse(
         memory_mb=memory,
         sums=form == "json",
     )
-    if output and str(output) != STANDARD_INPUT:
-        check_output(
-            output, [model, *sources], "trees" if form in ("brackets", "json") else "pictures"
-        )
+    holds = "trees" if form in ("brackets", "json") else "pictures"
+    Guard([model, *sources], force).check(output, holds, form, *SUFFIXES.values())
     parser = load(model, encoding)
     lattices = LatticeParser(parser, options, scales) if kind == "lattice" else None
     parser.decoder(lattices.options if lattices else options)
@@ -190,7 +188,7 @@ def parse(
         items = read_lattices(*files, symbols=symbols, encoding=encoding)
     else:
         read = partial(read_sentences, gold_tags=gold_tags, encoding=encoding, skip_bad=skip_bad)
-        items = (x for file in files for x in read(file, kind, splitter=parser.sentence_spans))
+        items = read(files, kind, splitter=parser.sentence_spans)
     reading = repr((kind, gold_tags, decode, skip_bad, encoding, scales))
     run = Run(Recorder(parser, options, form, lattices), model, sources, reading, jobs, scheduler)
     counts = run.write(items, output)

@@ -7,8 +7,9 @@ from functools import reduce
 from itertools import islice
 from pathlib import Path
 
+from dopkit.cli.outputs import Guard, destination
 from dopkit.cli.records import Item, Record, Recorder, chained, checksum, counting
-from dopkit.cli.shared import check_apart, destination, note, terminal_width, with_progress
+from dopkit.cli.shared import note, terminal_width, with_progress
 from dopkit.streaming import in_order
 from pcfg.pools import thread_count
 from treebanks.drawing import document
@@ -33,9 +34,7 @@ class Run:
         form, counts = self.recorder.form, dict[str, int]()
         if output and form in ("brackets", "json") and _is_stored(output, self.model):
             return self._write_resumably(items, output)
-        with destination(
-            output, [], "trees" if form in ("brackets", "json") else "pictures"
-        ) as sink:
+        with destination(output) as sink:
             records = counting(self._records(enumerate(items), not sink.isatty()), counts)
             pieces = (record.line for record in records)
             if form != "brackets" and form != "json":
@@ -52,7 +51,7 @@ class Run:
         from dopkit.resume import ChangedError, digest_of, resumable, side_files
 
         for path in side_files(output):
-            check_apart(path, [self.model, *self.files])
+            Guard([self.model, *self.files]).check_apart(path)
         made_from = {
             "model": digest_of([self.model]),
             "options": repr((self.recorder.options, self.recorder.form, self.reading)),

@@ -2,28 +2,22 @@
 
 import shutil
 import sys
-import warnings
 from collections.abc import Iterable, Iterator, Sized
-from contextlib import AbstractContextManager, nullcontext, suppress
-from pathlib import Path
-from typing import Annotated, BinaryIO, Literal, TypeVar
+from typing import Annotated, BinaryIO, TypeVar
 
 import typer
 
 from pcfg.modelfile import is_model_file
 from treebanks import InputError, read_flat
-from treebanks.files import STANDARD_INPUT, is_stream, name_of, replacing, suffix_of
-from treebanks.score import PUNCTUATION
+from treebanks.files import STANDARD_INPUT, name_of
+from treebanks.score import default_punctuation
+from treebanks.tokens import escape
 from treebanks.tree import FlatTree
 
 Encoding = Annotated[str, typer.Option(metavar="NAME", help="The encoding of all text input.")]
 Treebanks = Annotated[
     list[str],
     typer.Argument(metavar="TREEBANK", help="Files or folders of trees, or -."),
-]
-Output = Annotated[
-    Path | None,
-    typer.Option("--output", "-o", metavar="FILE", help="Write here, once the run is complete."),
 ]
 Jobs = Annotated[int, typer.Option(min=1, max=1024, metavar="N", help="Threads to parse with.")]
 Scheduler = Annotated[
@@ -52,7 +46,6 @@ Punctuation = Annotated[
 ]
 
 Element = TypeVar("Element")
-Content = Literal["text", "pictures", "trees", "n-grams", "a model"]
 
 
 def note(message: str) -> None:
@@ -88,52 +81,6 @@ def check_one_pipe(*sources: str) -> None:
         raise InputError("only one input can come from standard input")
 
 
-def check_output(output: Path, sources: Iterable[str], holds: Content = "text") -> None:
-    """Refuse, before any work, an output that cannot be written or would spoil something else."""
-    if output.is_dir():
-        raise InputError(f"{output} is a folder; name a file to write")
-    if not output.parent.is_dir():
-        raise InputError(f"cannot write {output}: there is no folder {output.parent}")
-    check_apart(output, sources)
-    if holds == "a model" and str(output) == STANDARD_INPUT:
-        raise InputError("a model cannot go to standard output; name a file")
-    is_corpus = holds == "a model" and suffix_of(output) == ".txt" and output.is_file()
-    if (old := _content(output)) not in (holds, holds if is_corpus else "text"):
-        raise InputError(f"the output {output} holds {old}; name another file, or delete that one")
-    if holds in ("trees", "pictures") and suffix_of(output) in (".png", ".pdf", ".jpg"):
-        raise InputError(f"cannot write {output}: pictures come as .svg, or as .tex for LaTeX")
-
-
-def _content(path: Path) -> Content:
-    if is_stream(path) or not path.is_file():
-        return "text"
-    if is_model_file(path):
-        return "a model"
-    with suppress(InputError, OSError), warnings.catch_warnings(action="ignore"):
-        if next(read_flat(path, encoding="latin-1"), None) is not None:
-            return "trees"
-    with path.open("rb") as file:  # broken trees count too
-        start = file.read(4096).lstrip(b"\xef\xbb\xbf \t\r\n")
-    return "trees" if start.startswith(b"(") else "n-grams" if b"\\data\\" in start else "text"
-
-
-def check_apart(output: Path, sources: Iterable[str]) -> None:
-    for source in sources:
-        if source != STANDARD_INPUT and output.resolve().is_relative_to(Path(source).resolve()):
-            where = "lies in the input folder" if Path(source).is_dir() else "is the input"
-            raise InputError(f"the output {output} {where} {source}; write it elsewhere")
-
-
-def destination(
-    output: Path | None, sources: Iterable[str], holds: Content = "text"
-) -> AbstractContextManager[BinaryIO]:
-    """Standard output, or a file that is replaced only if all goes well."""
-    if output is None or str(output) == STANDARD_INPUT:
-        return nullcontext(sys.stdout.buffer)
-    check_output(output, sources, holds)
-    return replacing(output)
-
-
 def check_not_models(*sources: str) -> None:
     for source in filter(is_model_file, sources):
         raise InputError(
@@ -156,5 +103,6 @@ def read_treebanks(sources: list[str], encoding: str, skip_bad: bool) -> list[Fl
     return list(with_progress(stream_treebanks(sources, encoding, skip_bad), "trees read"))
 
 
-def punctuation_tags(given: list[str] | None) -> list[str]:
-    return sorted(PUNCTUATION if given is None else " ".join(given).split())
+def punctuation_tags(given: list[str] | None, gold: Iterable[FlatTree]) -> list[str]:
+    tags = default_punctuation(gold) if given is None else map(escape, " ".join(given).split())
+    return sorted(tags)

@@ -13,6 +13,7 @@ import dop
 import pcfg
 from dop.settings import Settings, UnknownWords
 from dopkit.cli import dop_options as opt
+from dopkit.cli.outputs import Force, Guard
 from dopkit.cli.shared import (
     Cores,
     Encoding,
@@ -20,7 +21,6 @@ from dopkit.cli.shared import (
     SkipBad,
     Speech,
     Treebanks,
-    check_output,
     note,
     read_treebanks,
 )
@@ -31,7 +31,7 @@ from pcfg.split_merge import MOST_ROUNDS
 from pcfg.training import TreebankModel
 from treebanks.clean import spoken
 from treebanks.errors import counted
-from treebanks.tree import FlatTree
+from treebanks.tree import FlatTree, without_fallbacks
 
 app = typer.Typer(no_args_is_help=True, help="Train a model on a treebank.", epilog=epilog("train"))
 
@@ -50,10 +50,11 @@ def train_pcfg(
     keep_functions: KeepFunctions = False,
     speech: Speech = False,
     skip_bad: SkipBad = False,
+    force: Force = False,
     encoding: Encoding = "utf-8",
 ) -> None:
     """A probabilistic context-free grammar: the fastest parser."""
-    check_output(output, treebanks, "a model")
+    Guard(treebanks, force).check_model(output, "pcfg")
     _train(
         lambda trees: pcfg.train(trees, plain=plain, keep_functions=keep_functions),
         treebanks,
@@ -86,6 +87,7 @@ def train_dop(
     keep_functions: KeepFunctions = False,
     speech: Speech = False,
     skip_bad: SkipBad = False,
+    force: Force = False,
     encoding: Encoding = "utf-8",
 ) -> None:
     """All subtrees of the treebank. With --plain, Bod's DOP1.
@@ -107,7 +109,7 @@ def train_dop(
         max_fragments=max_fragments,
         keep_functions=keep_functions,
     )
-    check_output(output, [*treebanks, *filter(None, [head_rules])], "a model")
+    Guard([*treebanks, head_rules], force).check_model(output, "dop")
     _train(
         lambda trees: dop.train(trees, settings, encoding=encoding),
         treebanks,
@@ -133,10 +135,11 @@ def train_latent(
     keep_functions: KeepFunctions = False,
     speech: Speech = False,
     skip_bad: SkipBad = False,
+    force: Force = False,
     encoding: Encoding = "utf-8",
 ) -> None:
     """A PCFG whose symbols have hidden states, learnt by EM."""
-    check_output(output, treebanks, "a model")
+    Guard(treebanks, force).check_model(output, "latent")
     train = partial(
         pcfg.train_latent,
         rounds=rounds,
@@ -162,10 +165,11 @@ def train_ensemble(
     keep_functions: KeepFunctions = False,
     speech: Speech = False,
     skip_bad: SkipBad = False,
+    force: Force = False,
     encoding: Encoding = "utf-8",
 ) -> None:
     """DOP, latent grammars and a span network together: the most accurate parser."""
-    check_output(output, treebanks, "a model")
+    Guard(treebanks, force).check_model(output, "ensemble")
     train = partial(
         ensemble.train_ensemble,
         members=members,
@@ -187,7 +191,7 @@ def _train(
     speech: bool,
 ) -> None:
     started = time.perf_counter()
-    trees = read_treebanks(sources, encoding, skip_bad)
+    trees = [*without_fallbacks(read_treebanks(sources, encoding, skip_bad))]
     model = train([*map(spoken, trees)] if speech else trees)
     model.save(output)
     held_out = model.learned.mixture.held_out if isinstance(model, Ensemble) else 0

@@ -90,7 +90,7 @@ class Ensemble(TreebankModel):
 
     def opinions(self, tokens: Sequence[str]) -> Opinions | None:
         """None if the annotated grammar has no parse."""
-        lookup = self._boosted(tokens, self._look_up(tokens, None))
+        lookup = self._boosted(tokens, self.look_up(tokens, None))
         scores = self.pruner.search(lookup, Options())
         is_fine = scores.forest.grammar is self.grammar
         return self._opinions(scores, lookup, tokens, Options()) if is_fine else None

@@ -20,7 +20,7 @@ from pcfg.pools import thread_count
 from pcfg.split_merge import Report, SplitMerge, States
 from treebanks import InputError, evaluate
 from treebanks.clean import clean_flat
-from treebanks.tree import AnyTree, FlatTree, flat_trees
+from treebanks.tree import AnyTree, FlatTree, flat_trees, without_fallbacks
 
 DEFAULT_MEMBERS = 2
 MOST_MEMBERS = 32
@@ -56,11 +56,8 @@ def train_ensemble(
     """Train DOP, this many latent grammars and the network. The model does not depend on `jobs`."""
     if not 1 <= members <= MOST_MEMBERS:
         raise InputError(f"members must be from 1 to {MOST_MEMBERS}")
-    clean = [
-        tree
-        for tree in (clean_flat(tree, keep_functions) for tree in flat_trees(trees))
-        if tree.leaves
-    ]
+    parsed = without_fallbacks(flat_trees(trees))
+    clean = [tree for tree in (clean_flat(tree, keep_functions) for tree in parsed) if tree.leaves]
     end, jobs = len(clean) - _held_out_count(len(clean)), thread_count(jobs)
     subtrees = Subtrees.of(clean[:end], dop.Settings(keep_functions=keep_functions).resolved())
     base = weigh(subtrees)

@@ -13,7 +13,7 @@ MOST_ARCS = 2_000_000
 MOST_SCORE = 1e12
 
 _NO_WORD = re.compile(
-    r"![A-Za-z_]+|sil|SIL|sp|#\d+|%[A-Z]+|\+\+.+\+\+|\s*"
+    r"![A-Za-z_]+|sil|SIL|sp|-pau-|@reject@|#\d+|%[A-Z]+|\+\+.+\+\+|\s*"
     r"|[<\[{](?!(?i:unk)\W)[/\w-]+[>\]}]"
 )
 _VARIANT = re.compile(r"(?<=.)\(\d+\)$")

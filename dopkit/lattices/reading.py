@@ -9,7 +9,9 @@ from pathlib import Path
 from dopkit.lattices import fst, slf
 from dopkit.lattices.lattice import Lattice
 from treebanks import InputError
-from treebanks.files import Source, files_in, name_of, read_lines
+from treebanks.files import Source, files_in, name_of, read_byte_lines, read_lines
+
+_OPENFST_MAGIC = (2125659606).to_bytes(4, "little")
 
 
 def read_lattices(
@@ -32,14 +34,17 @@ def read_lattices(
 
 
 def _from_file(file: Source, symbols: dict[str, str] | None, encoding: str) -> Iterator[Lattice]:
-    name, lines, head = name_of(file), read_lines(file, encoding), []
+    _refuse_binary(file)
+    name, lines, head, first = name_of(file), read_lines(file, encoding), [], list[str]()
     for number, line in lines:
         head.append((number, line))
-        if line.strip() and not line.lstrip().startswith("#"):
+        first += [line] * bool(line.strip() and not line.lstrip().startswith("#"))
+        if len(first) == 2:
             break
-    else:
+    if not first:
         raise InputError(f"{name} holds no lattice")
-    is_slf = re.match(r"\s*\w+=", line)
+    # A Kaldi lattice's name may have "=" in it too, but the number of a state comes next.
+    is_slf = re.match(r"\s*\w+=", first[0]) and not first[-1].lstrip()[0].isdigit()
     read = partial(slf.read, encoding=encoding) if is_slf else partial(fst.read, symbols=symbols)
     for chunk in (slf.chunks if is_slf else fst.chunks)(chain(head, lines)):
         try:
@@ -51,6 +56,17 @@ def _from_file(file: Source, symbols: dict[str, str] | None, encoding: str) -> I
         yield lattice._replace(
             name=lattice.name or _stem(file), place=f"{name}, line {chunk[0][0]}"
         )
+
+
+def _refuse_binary(file: Source) -> None:
+    if not Path(file).is_file():
+        return
+    _, start = next(read_byte_lines(file), (0, b""))
+    if (place := start.find(_OPENFST_MAGIC)) >= 0:
+        kind, tool = (
+            ("Kaldi", "lattice-copy ark:FILE ark,t:-") if place else ("OpenFst", "fstprint")
+        )
+        raise InputError(f"{name_of(file)} is in {kind}'s binary format; make text with {tool}")
 
 
 def _stem(file: Source) -> str:

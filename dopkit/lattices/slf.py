@@ -19,6 +19,7 @@ _FIELD = re.compile(
     rf"""[{SPACE}]*(\w+)=(?:"((?:\\.|[^"\\])*)"|'((?:\\.|[^'=\\])+)'|((?:\\.|[^{SPACE}])*))"""
     rf"(?=[{SPACE}]|$)"
 )
+_NEXT_HEADER = re.compile(r"#|(VERSION|V|UTTERANCE|U|NODES|N)=")
 _ESCAPE = re.compile(r"((?:\\[0-3][0-7]{2})+)|\\(.)")
 _SHORT = {
     "UTTERANCE": "U", "SUBLAT": "S", "NODES": "N", "LINKS": "L", "time": "t", "WORD": "W",
@@ -53,17 +54,19 @@ def is_body(line: str) -> bool:
 
 
 def chunks(lines: Iterable[tuple[int, str]]) -> Iterator[Lines]:
-    """A file may hold several lattices, each with its header."""
+    """A file may hold several lattices, each with its header, and perhaps a "." after it."""
     chunk, has_body = Lines(), False
     for number, line in lines:
         if not (line := line.strip()) or (line.startswith("#") and line != POCKETSPHINX):
             continue
-        if has_body and re.match(r"#|(VERSION|V|UTTERANCE|U|NODES|N)=", line):
+        if chunk and (line == "." or (has_body and _NEXT_HEADER.match(line))):
             yield chunk
             chunk, has_body = [], False
-        chunk.append((number, line))
-        has_body = has_body or is_body(line)
-    yield chunk
+        if line != ".":
+            chunk.append((number, line))
+            has_body = has_body or is_body(line)
+    if chunk:
+        yield chunk
 
 
 def read(chunk: Lines, source: str, encoding: str) -> Lattice:
@@ -110,6 +113,8 @@ class _Reader:
         self._base = header.real("base", math.e)
         if self._base < 0 or self._base == 1:
             raise header.error("base must be 0, for plain probabilities, or a base of logarithms")
+        # HTK adds prscale · r to acscale · a, so this much of r joins the acoustic score.
+        self._pronunciation_weight = header.real("prscale", 1) / (header.real("acscale", 1) or 1)
 
     def lattice(self, links: list[_Line]) -> Lattice:
         header, arcs = self._header, [self._arc(link) for link in links]
@@ -144,7 +149,10 @@ class _Reader:
         start, end = self._node(link, "S"), self._node(link, "E")
         word = link.fields.get("W") or self._word(start if self._is_sphinx else end)
         owner = link if "a" in link.fields else self._nodes.get(end, link)
-        scores = self._log(owner, "a"), self._log(link, "l" if "l" in link.fields else "n")
+        acoustic = self._log(owner, "a")
+        if "r" in link.fields and self._pronunciation_weight:
+            acoustic += self._pronunciation_weight * self._log(link, "r")
+        scores = acoustic, self._log(link, "l" if "l" in link.fields else "n")
         return Arc(start, end, word, *scores, self._time(start), self._time(end))
 
     def _node(self, line: _Line, name: str) -> int:

@@ -7,8 +7,6 @@ import numpy as np
 
 from pcfg import Model
 from pcfg.arrays import Reals
-from pcfg.smoothing import SmoothedLexicon
-from pcfg.spelling import Spelling
 from pcfg.training import TreebankModel
 from treebanks.tokens import normalise, split_tokens
 
@@ -58,11 +56,5 @@ class Vocabulary:
 
     def surcharge(self, token: str) -> float:
         """DOP2 and DOP3 give every unknown word the mass of them all, so it pays here instead."""
-        word = normalise(token)
-        if word in self._known or isinstance(self._model.lexicon, SmoothedLexicon):
-            return 0.0
-        return self._spelling.log_prob(word) - math.log(len(self._known))
-
-    @cached_property
-    def _spelling(self) -> Spelling:
-        return Spelling.learn(list(self._known))
+        spelling = self._model.unpaid_spelling_log_prob(token)
+        return spelling and spelling - math.log(len(self._known))

@@ -1,0 +1,66 @@
+"""What kind of thing a file holds, judged by its start, so that it is not replaced by mistake."""
+
+import re
+import warnings
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from dop.fragment_file import is_fragment_file
+from dopkit.input_check import LINES_JUDGED, look_of
+from pcfg import modelfile
+from pcfg.text_reading import is_rule
+from treebanks import InputError, read_flat
+from treebanks.files import read_lines
+
+TOKENS = "text in tokens"
+
+_STARTS: dict[str, str] = {
+    "n-grams": r"(?s).*^\\data\\",
+    "fragments": r"# fragment\tcount|%start \S+\t",
+    "pictures": r"<svg |\\documentclass\[multi=forest|(<\?xml|\x89PNG|%PDF)(?s:.*)(?i:matplotlib)"
+    r"|\x89PNG|\(no tree\)|[^\n]*\n *(\xe2\x94|\xe2\x80\x8e)",  # the bytes of box characters
+    "a report": r'(?s)<!doctype html>.*<meta name="generator" content="dopkit">',
+    "a table": r"[\d,]+ sentences?, [\d,]+ words?, |sentences?[,\t](position|log_prob|words)\b"
+    r'|\{"(sentences?|words)": |words[ ,\t]+(score|count)|(\S+\t\d+\n)+\Z',
+}
+
+
+def model_of_kind(kind: str) -> str:
+    is_ngram = kind in ("ngram", "similarity", "grammar-ngram")
+    return f"a model ({'n-grams' if is_ngram else kind})"
+
+
+def content_of(path: Path) -> str:
+    """A phrase such as "trees" or "a grammar". The commands use the same for what they write."""
+    if modelfile.is_model_file(path):
+        try:
+            return model_of_kind(modelfile.read(path).kind)
+        except InputError:
+            return "a damaged model, or other binary data"
+    try:
+        lines = list(islice(read_lines(path, "latin-1"), 2 * LINES_JUDGED))
+    except InputError:
+        with path.open("rb") as file:
+            lines = [(1, file.read(1 << 16).decode("latin-1"))]
+        return "pictures" if re.match(_STARTS["pictures"], lines[0][1]) else "binary data"
+    start = "".join(line for _, line in lines).removeprefix("\xef\xbb\xbf").lstrip()
+    for content, pattern in _STARTS.items():
+        if re.match(pattern, start, re.MULTILINE):
+            return content
+    if is_fragment_file(lines) and re.search(r"\( *\S+ \)", start):  # a substitution site
+        return "fragments"
+    if start.startswith("(") or _has_a_tree(path):  # broken trees count too
+        return "trees"
+    texts = [line for line in start.split("\n") if not line.startswith("#")]
+    if start.startswith("%start") or any(map(is_rule, texts[:1])):
+        return "a grammar"
+    is_tokens = look_of(texts) in (None, "tokens", "word/TAG pairs")
+    return TOKENS if is_tokens and not start.startswith(("{", "<?", "<!")) else "text"
+
+
+def _has_a_tree(path: Path) -> bool:
+    for encoding in ("utf-8", "latin-1"):
+        with suppress(InputError), warnings.catch_warnings(action="ignore"):
+            return next(read_flat(path, encoding=encoding), None) is not None
+    return False

@@ -1,0 +1,105 @@
+"""The one guard on what commands write. It speaks before any work is done."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, BinaryIO
+
+from typer import Option
+
+from dopkit.cli.contents import content_of, model_of_kind
+from pcfg.modelfile import check_name
+from treebanks import InputError
+from treebanks.files import STANDARD_INPUT, files_in, is_stream, name_of, replacing
+from treebanks.suffixes import check_suffix
+
+Output = Annotated[
+    Path | None,
+    Option("--output", "-o", metavar="FILE", help="Write here, once the run is complete."),
+]
+Force = Annotated[
+    bool, Option("--force", help="Replace a file even if it holds another kind of thing.")
+]
+
+
+@dataclass(frozen=True)
+class Guard:
+    sources: Sequence[str | Path | None]  # all that the command reads
+    force: bool = False
+
+    def check(self, output: Path | None, holds: str, form: str, *others: str) -> None:
+        """For a file that the user named.
+
+        holds: the kind of thing to be written, as contents.py names it.
+        form, others: its format, and the other formats that the command has.
+        """
+        if output is None or str(output) == STANDARD_INPUT:
+            return
+        if output.is_dir():
+            raise InputError(f"{output} is a folder; name a file to write")
+        if not output.parent.is_dir():
+            raise InputError(f"cannot write {output}: there is no folder {output.parent}")
+        self.check_apart(output)
+        if self._would_replace(output) and (old := content_of(output)) != holds:
+            raise InputError(
+                f"the output {output} holds {old}, not {holds}; "
+                "name another file, or add --force to replace it"
+            )
+        check_suffix(output, form, others)
+
+    def check_model(self, output: Path, kind: str) -> None:
+        if str(output) == STANDARD_INPUT:
+            raise InputError("a model cannot go to standard output; name a file")
+        check_name(output)
+        self.check(output, model_of_kind(kind), "a model")
+
+    def check_unnamed(self, output: Path) -> None:
+        """For a file whose name the command has made up."""
+        self.check_apart(output)
+        if self._would_replace(output):
+            raise InputError(f"{output} is there already; move it, or add --force to replace it")
+
+    def check_apart(self, output: Path) -> None:
+        """Nothing overrides this. An input is known by its identity, whatever its name."""
+        for source in map(str, filter(None, self.sources)):
+            is_folder = source != STANDARD_INPUT and Path(source).is_dir()
+            if is_folder and output.resolve().is_relative_to(Path(source).resolve()):
+                where = f"lies in the input folder {source}"
+            elif same := next(_same_files(output, source), None):
+                where = f"is the input ({same})"
+            else:
+                continue
+            raise InputError(f"the output {output} {where}; write it elsewhere")
+
+    def open(
+        self, output: Path | None, holds: str, form: str, *others: str
+    ) -> AbstractContextManager[BinaryIO]:
+        self.check(output, holds, form, *others)
+        return destination(output)
+
+    def _would_replace(self, output: Path) -> bool:
+        is_file = output.is_file() and not is_stream(output)
+        return is_file and output.stat().st_size > 0 and not self.force
+
+
+def destination(output: Path | None) -> AbstractContextManager[BinaryIO]:
+    """Standard output, or a file that is replaced only if all goes well."""
+    if output is None or str(output) == STANDARD_INPUT:
+        return nullcontext(sys.stdout.buffer)
+    return replacing(output)
+
+
+def _same_files(output: Path, source: str) -> Iterator[str]:
+    if not output.is_file():
+        if source != STANDARD_INPUT and output.resolve() == Path(source).resolve():
+            yield source
+        return
+    own = output.stat()
+    for file in files_in(source, quietly=True):
+        with suppress(OSError):  # whoever reads a missing input will say so
+            other = os.fstat(sys.stdin.fileno()) if file == STANDARD_INPUT else Path(file).stat()
+            if os.path.samestat(own, other):
+                yield name_of(file)

@@ -1,0 +1,38 @@
+"""What is assumed of English text where the treebank's counts say nothing.
+
+A treebank of science has no "Capt." and no "n't", and yet its model will be given a novel.
+"""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+CLITICS = _words("'s 're 've 'll 'd 'm n't")
+
+# The Penn Treebank writes these as two words, of which the first has three letters.
+FUSED_WORDS = _words("cannot gonna gotta wanna")
+
+# Something always follows these, so their stop never ends a sentence.
+TITLES = _words("""
+    Mr Mrs Ms Messrs Mme Mlle Dr Drs Prof Profs Rev Revd Fr Hon Pres Gov Sen Sens Rep Reps
+    Capt Col Gen Lt Lieut Maj Sgt Cpl Pvt Adm Cmdr Brig Supt Insp Mt
+    cf Cf e.g E.g i.e I.e viz vs
+""")
+
+ABBREVIATIONS = _words("""
+    al etc approx esp incl ibid resp ca spp
+    Jr Sr Esq St Ave Blvd Rd Inc Corp Co Ltd Bros Dept Univ Assn Suppl
+    Jan Feb Apr Aug Sep Sept Oct Nov Dec Calif Fla
+    Fig Figs Eq Eqs Eqn
+""")
+
+# In either case of letters, these are abbreviations before a number, as in "no. 5".
+BEFORE_NUMBERS = _words("no nos p pp vol vols ch chap sec sect art fig figs tab eq ref refs ext")
+
+# With a capital letter, these start a sentence rather than go on with a name.
+FUNCTION_WORDS = _words("""
+    the a an this that these those there it its he his she her they their we our you your my
+    what who why how when where which if but and or so yet then now however although while after
+    in on at for as to by with from all some no not yes oh
+""")
