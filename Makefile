@@ -22,7 +22,7 @@ lint: .venv/installed .venv/tools
 # Builds a copy with the sanitizers, so that the kernels here stay as they are. Needs GCC.
 fuzz: .venv/installed .venv/tools
 	mkdir -p build/fuzz
-	cp -pr cython_ext treebanks pcfg dop ngrams dopkit tests *.toml *.md LICENSE setup.py build/fuzz
+	cp -pr cython_ext treebanks chartparser pcfg dop ngrams dopkit tests *.toml *.md LICENSE setup.py build/fuzz
 	$(BIN)/pip install --quiet --disable-pip-version-check Cython 'setuptools>=77'
 	cd build/fuzz && DOPKIT_DEBUG=sanitize python setup.py --quiet build_ext --inplace --force
 	cd build/fuzz && ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc \

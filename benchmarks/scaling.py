@@ -65,7 +65,7 @@ def matching_nodes(path: Path, trees: list[FlatTree]) -> float:
     model, total = dopkit.load(path), 0
     if not (isinstance(model, DOP) and model.pruner and model.tagger):
         raise TypeError("this needs a default DOP model")
-    sizes = np.bincount(model.learned.grammar.rules, model.learned.grammar.sizes)
+    sizes = np.bincount(model.parameters.grammar.rules, model.parameters.grammar.sizes)
     for words in ([*map(normalise, tree.words())] for tree in trees):
         lookup = model.tagger.boosted(words, model.lexicon.look_up(words))
         scores = model.pruner.search(lookup, dopkit.Options())

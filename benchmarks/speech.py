@@ -28,10 +28,10 @@ import dop
 import ngrams
 import pcfg
 import treebanks
+from chartparser.arrays import Ints
 from dopkit.lattices import Arc, Lattice, LatticeParser, Scales, read_lattices
 from dopkit.lattices.vocabulary import Vocabulary
 from ngrams.corpus import UNKNOWN
-from pcfg.arrays import Ints
 from pcfg.spelling import Spelling
 from treebanks.tree import FlatTree
 

@@ -10,12 +10,13 @@ import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from chartparser.arrays import Ints, check_indices
+from chartparser.storage import component
 from dop.subtrees import Subtrees
-from pcfg.arrays import Ints, check_indices
 from treebanks import InputError
 
 NO_SITE, CHOSEN_SITE, FORCED_SITE = range(3)  # as in cython_ext/fragments.pxd
@@ -26,14 +27,15 @@ MOST_LAYERS = 200
 Move = tuple[int, int, int, int, int, int]  # table, layer, and a layer and a site for each child
 
 
+@component("automaton")
 @dataclass(frozen=True)
 class Automaton:
     """The arguments of the same names to cython_ext.Fragments."""
 
-    table_of: Ints
-    moves: Ints
-    final: Ints
-    even: bool = True
+    table_of: Annotated[Ints, "table_of"]
+    moves: Annotated[Ints, "moves"]
+    final: Annotated[Ints, "final"]
+    even: Annotated[bool, "even"] = True
 
     def check(self) -> None:
         """What the kernel leaves open. Raises ValueError."""

@@ -6,10 +6,10 @@ each child or goes on, with no choice, so a rule has up to four productions.
 
 import numpy as np
 
+from chartparser.arrays import Ints, Reals
 from dop.automaton import Automaton
 from dop.mining import SITE
 from dop.model import TreeGrammar
-from pcfg.arrays import Ints, Reals
 
 
 class FragmentGraph:

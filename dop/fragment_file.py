@@ -19,13 +19,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from chartparser.arrays import Ints, Reals, sum_by
 from cython_ext import BudgetError, EndlessCycleError
 from dop.explicit import FragmentGraph
 from dop.listing import Listing
 from dop.mining import SITE
 from dop.model import DOP, Learned, WordWeights
 from dop.weights import LOGS
-from pcfg.arrays import Ints, Reals, sum_by
 from pcfg.counts import Counts
 from pcfg.training import Training
 from treebanks import InputError, InputWarning

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from chartparser.arrays import Reals
 from dop.automaton import CHOSEN_SITE, FORCED_SITE
 from dop.model import DOP
 from dop.subtrees import node_levels
 from dop.weights import LOGS, layer_totals
-from pcfg.arrays import Reals
 from pcfg.generation import Expansion, Lottery
 from treebanks import InputError
 
@@ -28,10 +28,10 @@ class Place(NamedTuple):
 
 class FragmentGrower:
     def __init__(self, model: DOP) -> None:
-        tsg = self._tsg = model.learned.grammar
+        tsg = self._tsg = model.parameters.grammar
         if (
             not np.array_equal(tsg.leaves, model.counts.leaves)
-            or model.learned.words.open_words.any()
+            or model.parameters.words.open_words.any()
         ):
             raise InputError("a DOP3 model's unseen fragments have no words to generate")
         self.start, self._model = Place(model.grammar.root), model
@@ -58,7 +58,7 @@ class FragmentGrower:
         inner, leaves = np.split(nodes, [nodes.searchsorted(len(tsg.children))])
         final = tsg.automaton.final[tsg.automaton.table_of[self._production_of[inner]]]
         rows, layers = np.nonzero(final)
-        leaf_probs = self._model.learned.words.leaf_probs[leaves - len(tsg.children)]
+        leaf_probs = self._model.parameters.words.leaf_probs[leaves - len(tsg.children)]
         nodes = np.r_[inner[rows], leaves]
         logs = np.r_[self._totals[inner[rows], layers], LOGS.of(leaf_probs)]
         options = np.c_[nodes, np.r_[layers, 0 * leaves]].tolist()

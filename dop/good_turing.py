@@ -13,13 +13,13 @@ import math
 
 import numpy as np
 
+from chartparser.arrays import Ints, Reals, sum_by
 from dop.explicit import FragmentGraph
 from dop.mining import Mine
 from dop.model import TreeGrammar, WordWeights
 from dop.subtrees import Subtrees
 from dop.weights import LOGS
 from pcfg.annotate import CLOSED_CLASS_NOVELTY
-from pcfg.arrays import Ints, Reals, sum_by
 from pcfg.symbols import project
 
 MOST_ADJUSTED = 5  # higher counts are reliable as they are

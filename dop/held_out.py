@@ -12,9 +12,9 @@ constants, which were chosen for F1 on held-out articles.
 import numpy as np
 
 import cython_ext as kernels
+from chartparser.arrays import Ints, Reals, sum_by
 from dop.automaton import Automaton
 from dop.subtrees import Subtrees
-from pcfg.arrays import Ints, Reals, sum_by
 
 HELD_OUT_SHARE = 0.1
 MOST_TREES = 600  # of the held-out ones that are scored

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 import cython_ext as kernels
+from chartparser.arrays import Ints, Reals
 from dop.automaton import build_automaton
 from dop.subtrees import Subtrees
 from dop.weights import node_totals, root_weights
-from pcfg.arrays import Ints, Reals
 from treebanks import InputError
 from treebanks.binary import START
 

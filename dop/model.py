@@ -2,12 +2,13 @@
 
 import json
 from dataclasses import dataclass
-from typing import get_args
+from typing import Annotated, get_args
 
 import cython_ext as kernels
+from chartparser.arrays import Ints, Reals, check_indices, sum_by
+from chartparser.storage import component
 from cython_ext import Forest, RuleScores, Scores
 from dop.automaton import Automaton
-from pcfg.arrays import Ints, Reals, check_indices, sum_by
 from pcfg.decoding import Derivation, Scorer
 from pcfg.lexicon import Lexicon, PlainLexicon
 from pcfg.records import Decoder
@@ -17,37 +18,41 @@ from pcfg.training import Training, TreebankModel
 LEAST_EDGE_POSTERIOR = 3e-3  # under the PCFG, for an edge to be scored with fragments
 
 
+@component("fragments")
 @dataclass(frozen=True)
 class TreeGrammar:
     """The arguments of the same names to cython_ext.NodeGraph and cython_ext.Fragments."""
 
-    rules: Ints
-    sizes: Ints
-    leaves: Ints
-    children: Ints
-    root_log_weights: Reals
-    cut: Reals
-    keep: Reals
-    automaton: Automaton
+    rules: Annotated[Ints, "rules"]
+    sizes: Annotated[Ints, "sizes"]
+    leaves: Annotated[Ints, "leaves"]
+    children: Annotated[Ints, "children"]
+    root_log_weights: Annotated[Reals, "root_log_weights"]
+    cut: Annotated[Reals, "cut"]
+    keep: Annotated[Reals, "keep"]
+    automaton: Annotated[Automaton, "automaton"]
 
 
+@component("word weights")
 @dataclass(frozen=True)
 class WordWeights:
     """The fragments that are only a tag and its word."""
 
-    leaf_probs: Reals  # [leaf of the counts]
-    unseen_probs: Reals  # [tag] for an unknown or open-class word that the tag was not seen with
-    open_words: Ints  # [word] flags
+    leaf_probs: Annotated[Reals, "leaf_probs"]  # [leaf of the counts]
+    # [tag] for an unknown or open-class word that the tag was not seen with
+    unseen_probs: Annotated[Reals, "unseen_probs"]
+    open_words: Annotated[Ints, "open_words"]  # [word] flags
 
 
+@component("dop")
 @dataclass(frozen=True)
 class Learned:
     """All that is in a DOP model's file."""
 
-    pcfg: Training
-    grammar: TreeGrammar
-    words: WordWeights
-    settings: str  # in JSON, for the record
+    pcfg: Annotated[Training, "pcfg"]
+    grammar: Annotated[TreeGrammar, "grammar"]
+    words: Annotated[WordWeights, "words"]
+    settings: Annotated[str, "settings"]  # in JSON, for the record
 
     def __post_init__(self) -> None:
         if not isinstance(json.loads(self.settings), dict):
@@ -74,15 +79,14 @@ class FragmentScorer(Scorer):
         return Derivation(found[0], float(found[1][0]), found[1])
 
 
-class DOP(TreebankModel):
+class DOP(TreebankModel, kind="dop", parameters=Learned):
     """A DOP model. It parses over the forest of the PCFG of its own rules."""
 
-    kind = "dop"
-    learned: Learned
+    parameters: Learned
 
     def __init__(self, learned: Learned) -> None:
         super().__init__(learned.pcfg, _lexicon(learned.pcfg, learned.words))
-        self.learned = learned
+        self.parameters = learned
         self.default_decoder = "sample" if self.plain else "brackets"
         self.fragments = kernel_fragments(self.grammar, learned)
         self.scorer = FragmentScorer(self.fragments)

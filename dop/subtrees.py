@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 import cython_ext as kernels
+from chartparser.arrays import Ints, Reals
 from dop.settings import Settings
-from pcfg.arrays import Ints, Reals
 from pcfg.counts import Counts, Nodes, count_trees
 from pcfg.training import binarised, kernel_grammar
 from treebanks import InputError

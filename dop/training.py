@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from chartparser.arrays import Reals, sum_by
 from dop.automaton import build_automaton
 from dop.explicit import FragmentGraph
 from dop.good_turing import dop3_grammar
@@ -17,7 +18,6 @@ from dop.model import DOP, Learned, TreeGrammar, WordWeights
 from dop.settings import Settings
 from dop.subtrees import Subtrees
 from dop.weights import node_totals, root_weights
-from pcfg.arrays import Reals, sum_by
 from pcfg.training import Training
 from treebanks.tree import AnyTree
 

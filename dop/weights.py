@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from chartparser.arrays import Ints, Reals
 from dop.automaton import CHOSEN_SITE, FORCED_SITE, Automaton
 from dop.subtrees import Subtrees
-from pcfg.arrays import Ints, Reals
 
 _MOVES_AT_ONCE = 1 << 20
 

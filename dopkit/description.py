@@ -25,9 +25,9 @@ def describe(model: Model | WordModel) -> Facts:
         return _text_grammar(model)
     assert isinstance(model, TreebankModel)
     counts = model.counts
-    if isinstance(model, DOP) and not json.loads(model.learned.settings):
+    if isinstance(model, DOP) and not json.loads(model.parameters.settings):
         size = {"rules": len(counts.rules), "words": len(counts.words)}
-        return {"kind": "list of fragments", "size": size | _fragments(model.learned)["size"]}
+        return {"kind": "list of fragments", "size": size | _fragments(model.parameters)["size"]}
     labels = [labels_of(symbol) for symbol in counts.symbols]
     facts: Facts = {
         "kind": model.kind,
@@ -58,11 +58,11 @@ def _particulars(model: TreebankModel) -> Facts:
     if isinstance(model, PCFG):
         return {"probability": _probability(binarised_rules(model))}
     if isinstance(model, DOP):
-        return _fragments(model.learned)
+        return _fragments(model.parameters)
     if isinstance(model, Latent):
-        return _states(model.learned.latent)
+        return _states(model.parameters.latent)
     assert isinstance(model, Ensemble)
-    learned, mixture = model.learned, model.learned.mixture
+    learned, mixture = model.parameters, model.parameters.mixture
     weights = (mixture.grammar_weights * (1 - mixture.network_weight)).round(3).tolist()
     facts = _fragments(learned.dop)
     facts["settings"] = {"bracket_cost": mixture.bracket_cost}

@@ -1,17 +1,15 @@
 """Opening a model of any kind."""
 
-from collections.abc import Callable
+from importlib import import_module
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, cast
 
+from chartparser.storage import is_model_file, load_saved
 from dop.fragment_file import is_fragment_file, read_fragments
-from dop.model import DOP, Learned
-from dopkit import ensemble
-from pcfg import PCFG, Model, TextGrammar, latent, modelfile
+from pcfg import Model, TextGrammar
 from pcfg.em import CHECKPOINT_KIND
 from pcfg.text_reading import read_rules
-from pcfg.training import Training
 from treebanks import InputError
 from treebanks.files import STANDARD_INPUT, Source, name_of, read_lines
 
@@ -19,12 +17,8 @@ if TYPE_CHECKING:
     from ngrams import WordModel
 
 _MOST_ARPA_PREAMBLE = 200  # toolkits put lines of their own before the data
-_KINDS: dict[str, tuple[Callable[[Any], Model], type]] = {
-    PCFG.kind: (PCFG, Training),
-    DOP.kind: (DOP, Learned),
-    latent.Latent.kind: (latent.Latent, latent.Learned),
-    ensemble.Ensemble.kind: (ensemble.Ensemble, ensemble.Learned),
-}
+# Importing a model's module puts its kind in the registry. Each is imported only if it is needed.
+_MODULES = {"dop": "dop", "ensemble": "dopkit.ensemble"}
 
 
 def load(path: Source, encoding: str = "utf-8") -> Model:
@@ -39,16 +33,15 @@ def load(path: Source, encoding: str = "utf-8") -> Model:
 def load_any(path: Source, encoding: str = "utf-8") -> "Model | WordModel":
     if Path(path).is_dir():
         raise InputError(f"{path} is a folder, not a model; dopkit train makes one of a treebank")
-    if path == STANDARD_INPUT or not modelfile.is_model_file(path):
+    if path == STANDARD_INPUT or not is_model_file(path):
         return _from_text(path, encoding)
-    contents = modelfile.read(path)
-    if contents.kind == CHECKPOINT_KIND:
-        raise InputError(f"{path} is a checkpoint, not a model; run dopkit em again to finish")
-    if contents.kind in _KINDS:
-        return contents.model(path, *_KINDS[contents.kind])
-    from ngrams.loading import from_contents
 
-    return from_contents(contents, path)
+    def find(kind: str) -> None:
+        if kind == CHECKPOINT_KIND:
+            raise InputError(f"{path} is a checkpoint, not a model; run dopkit em again to finish")
+        import_module(_MODULES.get(kind, "ngrams"))
+
+    return cast("Model | WordModel", load_saved(path, find))
 
 
 def _from_text(path: Source, encoding: str) -> "Model | WordModel":

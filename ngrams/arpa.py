@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from chartparser.arrays import Ints, Reals
 from ngrams import trie
 from ngrams.corpus import END, MARKS, START, UNKNOWN
 from ngrams.tables import MOST_ORDER, Level, Tables
-from pcfg.arrays import Ints, Reals
 from treebanks import InputError
 from treebanks.files import Source, replacing
 from treebanks.tokens import split_tokens

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from chartparser.arrays import Flags, Ints
 from ngrams import trie
 from ngrams.corpus import END, NO_WORD, START, Corpus
-from pcfg.arrays import Flags, Ints
 
 RIGID_SHARE = 0.75
 LONGEST_PHRASE = 12

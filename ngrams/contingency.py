@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from chartparser.arrays import Ints, Reals, sum_by
 from ngrams import trie
 from ngrams.candidates import Tally, row_keys
-from pcfg.arrays import Ints, Reals, sum_by
 
 
 class Slot(NamedTuple):

@@ -9,7 +9,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from pcfg.arrays import Ints
+from chartparser.arrays import Ints
 from treebanks import InputError
 from treebanks.tokens import check_token
 

@@ -15,8 +15,8 @@ from typing import Any
 
 import numpy as np
 
+from chartparser.arrays import Ints, Reals, sum_by
 from ngrams.rules import Rules
-from pcfg.arrays import Ints, Reals, sum_by
 
 
 class Expectations:

@@ -6,10 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
+from chartparser.arrays import Ints, Reals, check_indices
+from chartparser.storage import component
+from chartparser.storage.migrations import respelling
 from ngrams import trie
 from ngrams.corpus import END, MARKS, START, UNKNOWN, UNKNOWN_MARKS, Corpus, Sentences
 from ngrams.expected import Expectations
@@ -18,7 +21,6 @@ from ngrams.pruning import DEFAULT_MOST_NGRAMS, Pruned, pruned
 from ngrams.rules import Rules
 from ngrams.tables import Tables
 from pcfg import PCFG, Model, TextGrammar
-from pcfg.arrays import Ints, Reals, check_indices
 from pcfg.rules import consistency
 from pcfg.training import Training
 from treebanks import InputError, InputWarning
@@ -29,35 +31,36 @@ _BATCH = 128
 _MOST_WEIGHT = 1e15
 
 
+@component("text counts")
 @dataclass(frozen=True)
 class TextCounts:
-    keys: Ints  # as in trie.py
-    counts: Ints
+    keys: Annotated[Ints, "keys"]  # as in trie.py
+    counts: Annotated[Ints, "counts"]
 
 
+@component("grammar n-grams", 2, {1: respelling("words")})
 @dataclass(frozen=True)
 class Learned:
     """All that is in its file."""
 
-    pcfg: Training | None
-    text_grammar: str  # if there is no `pcfg`
-    words: list[str]
-    levels: list[TextCounts]  # of the text that is mixed in
-    sentences: float  # how many the grammar counts for
+    pcfg: Annotated[Training | None, "pcfg"]
+    text_grammar: Annotated[str, "text_grammar"]  # if there is no `pcfg`
+    words: Annotated[list[str], "words"]
+    levels: Annotated[list[TextCounts], "levels"]  # of the text that is mixed in
+    sentences: Annotated[float, "sentences"]  # how many the grammar counts for
 
 
-class GrammarModel(WordModel):
+class GrammarModel(WordModel, kind="grammar-ngram", parameters=Learned):
     """P(w | h) = count(h w) / count(h), of the grammar's and the text's counts together.
 
     A history that neither has is shortened.
     """
 
-    kind = "grammar-ngram"
-    learned: Learned
+    parameters: Learned
 
     def __init__(self, learned: Learned) -> None:
         super().__init__(learned.words, len(learned.levels))
-        self.learned, self._keys = learned, [level.keys for level in learned.levels]
+        self.parameters, self._keys = learned, [level.keys for level in learned.levels]
         if not (1 <= self.order <= 3 and 0 < learned.sentences <= _MOST_WEIGHT):
             raise ValueError("the order or the grammar's weight is out of range")
         if not all(learned.words):
@@ -79,7 +82,7 @@ class GrammarModel(WordModel):
         from scipy.sparse import csr_array
 
         size, histories = len(self.words), 1
-        for level in self.learned.levels:
+        for level in self.parameters.levels:
             check_indices("counts", level.counts, 0, 1 << 62)
             yield csr_array((level.counts, np.divmod(level.keys, size)), (histories + 1, size))
             histories = len(level.keys)
@@ -111,7 +114,7 @@ class GrammarModel(WordModel):
     def next_counts(self, histories: Ints) -> tuple[Reals, Any, Reals]:
         """For each row: the grammar's counts by tag, the text's by word, and the sum of all."""
         tags = self.expectations.next_tags([self.emissions[column] for column in histories.T])
-        tags = tags * (self._tag_masses > 0) * self.learned.sentences
+        tags = tags * (self._tag_masses > 0) * self.parameters.sentences
         text = self._text[histories.shape[1]][trie.find(self._keys, histories)]
         return tags, text, tags @ self._tag_masses + text.sum(axis=1)
 
@@ -142,9 +145,9 @@ class GrammarModel(WordModel):
         return pruned(self, most_ngrams)
 
     def facts(self) -> dict[str, Any]:
-        mixed = int(self.learned.levels[0].counts[END])
+        mixed = int(self.parameters.levels[0].counts[END])
         settings = {"order": self.order, "text_sentences": mixed}
-        settings |= {"grammar_sentences": round(self.learned.sentences)} if mixed else {}
+        settings |= {"grammar_sentences": round(self.parameters.sentences)} if mixed else {}
         size = {"words": len(self.words) - len(MARKS), "tags": len(self._tag_masses) - 2}
         return {"kind": "ngram of a grammar", "settings": settings, "size": size}
 

@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from chartparser.arrays import Ints, Reals, sum_by
 from ngrams import trie
 from ngrams.corpus import START, UNKNOWN, grams_of
 from ngrams.smoothing import history_totals, interpolated
 from ngrams.tables import Level
-from pcfg.arrays import Ints, Reals, sum_by
 
 BUCKETS = 80
 MOST_ITERATIONS = 200

@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pcfg.arrays import Reals
+from chartparser.arrays import Reals
 from treebanks import InputError
 
 Measure = Literal[

@@ -8,22 +8,19 @@ from unicodedata import normalize
 
 import numpy as np
 
+from chartparser.arrays import Ints, Reals
+from chartparser.storage import SavedModel
 from ngrams import arpa
 from ngrams.corpus import MARKS, NO_WORD, START, UNKNOWN, UNKNOWN_MARKS, Corpus
 from ngrams.tables import Tables
-from pcfg import modelfile
-from pcfg.arrays import Ints, Reals
 from pcfg.spelling import Spelling
 from treebanks.errors import counted
 from treebanks.files import Source, suffix_of
 from treebanks.text import Tokeniser
 
 
-class WordModel:
+class WordModel(SavedModel):
     """P(word | the words before it), over `words` except <s>. A word outside them is <unk>."""
-
-    kind: str
-    learned: object  # the dataclass that goes into its file
 
     def __init__(self, words: list[str], order: int) -> None:
         if words[: len(MARKS)] != MARKS:
@@ -47,7 +44,7 @@ class WordModel:
         if is_arpa_name(path):
             arpa.write(self.backoff_tables(), path)
         else:
-            modelfile.write(path, self.kind, self.learned)
+            super().save(path)
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
@@ -96,9 +93,6 @@ class WordModel:
 
     def __repr__(self) -> str:
         return f"<{self.order}-gram model of {counted(len(self.words) - len(MARKS), 'word')}>"
-
-    def __reduce__(self) -> tuple[type, tuple[object]]:
-        return type(self), (self.learned,)
 
 
 def is_arpa_name(path: Source) -> bool:

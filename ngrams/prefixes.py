@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 import cython_ext as kernels
+from chartparser.arrays import Reals
 from ngrams.rules import Rules
 from pcfg import Model, Options
-from pcfg.arrays import Reals
 from treebanks import InputError
 from treebanks.tokens import normalise
 

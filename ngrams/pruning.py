@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from chartparser.arrays import Ints, Reals
 from ngrams import trie
 from ngrams.corpus import END, START
 from ngrams.tables import Tables, backing_off, level_of
-from pcfg.arrays import Ints, Reals
 from treebanks import InputError, InputWarning
 from treebanks.errors import counted
 

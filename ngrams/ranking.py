@@ -7,12 +7,12 @@ from unicodedata import normalize
 
 import numpy as np
 
+from chartparser.arrays import Ints, Reals
 from ngrams import candidates as finding
 from ngrams.contingency import Candidates
 from ngrams.corpus import Corpus
 from ngrams.measures import MEASURES, TWO_SIDED, Measure, expected_counts
 from ngrams.relations import Relation
-from pcfg.arrays import Ints, Reals
 from treebanks import InputError
 from treebanks.heads import HeadRules
 from treebanks.tree import flat_trees

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from chartparser.arrays import Ints, Reals, sum_by
 from pcfg import PCFG, Model, TextGrammar
-from pcfg.arrays import Ints, Reals, sum_by
 from pcfg.empties import ShortRule, least_solution
 from pcfg.normal_form import NormalForm
 from treebanks import InputError

@@ -11,26 +11,28 @@ products. Neighbours are found when a history is asked for, in time linear in th
 
 import math
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
+from chartparser.arrays import Ints, Reals, sum_by
+from chartparser.storage import component
 from ngrams import trie
 from ngrams.model import WordModel
 from ngrams.tables import Tables
-from pcfg.arrays import Ints, Reals, sum_by
 from treebanks import InputError
 
 NO_ARPA = "a similarity model has no ARPA form; write it under another name"
 _CELLS = 1 << 22  # distances at a time
 
 
+@component("similarity settings")
 @dataclass(frozen=True)
 class Similarity:
-    neighbours: int = 60  # k
-    max_distance: float = 2.5  # t
-    beta: float = 4.0
-    gamma: float = 0.15
+    neighbours: Annotated[int, "neighbours"] = 60  # k
+    max_distance: Annotated[float, "max_distance"] = 2.5  # t
+    beta: Annotated[float, "beta"] = 4.0
+    gamma: Annotated[float, "gamma"] = 0.15
 
     def __post_init__(self) -> None:
         if not (self.neighbours >= 1 and self.max_distance >= 0 and 0 <= self.beta < math.inf):
@@ -41,24 +43,24 @@ class Similarity:
             object.__setattr__(self, name, float(getattr(self, name)))
 
 
+@component("similarity model")
 @dataclass(frozen=True)
 class Learned:
     """All that is in its file."""
 
-    katz: Tables
-    settings: Similarity
+    katz: Annotated[Tables, "katz"]
+    settings: Annotated[Similarity, "settings"]
 
 
-class SimilarityModel(WordModel):
-    kind = "similarity"
-    learned: Learned
+class SimilarityModel(WordModel, kind="similarity", parameters=Learned):
+    parameters: Learned
 
     def __init__(self, learned: Learned) -> None:
         from scipy.sparse import csr_array
 
         learned.katz.check()
         super().__init__(learned.katz.words, 2)
-        self.learned, (unigrams, bigrams), size = learned, learned.katz.levels, len(self.words)
+        self.parameters, (unigrams, bigrams), size = learned, learned.katz.levels, len(self.words)
         self._unigrams, probs = np.exp(unigrams.log_probs), np.exp(bigrams.log_probs)
         # A history that has seen every word has no weight; any other then gives the same row.
         self._backoffs = np.exp(np.nan_to_num(bigrams.log_backoffs, neginf=0))
@@ -74,7 +76,7 @@ class SimilarityModel(WordModel):
         self._is_history = np.bincount(first, minlength=size) > 0
 
     def log_probs(self, grams: Ints) -> Reals:
-        katz = self.learned.katz
+        katz = self.parameters.katz
         log_probs = katz.log_probs(grams)
         if grams.shape[1] < 2:
             return log_probs
@@ -99,7 +101,7 @@ class SimilarityModel(WordModel):
         """A sparse row for each history. It sums to 1, unless no word is near enough."""
         from scipy.sparse import csr_array
 
-        settings, rows = self.learned.settings, np.arange(len(histories))
+        settings, rows = self.parameters.settings, np.arange(len(histories))
         distances = self.distances(histories)
         distances[:, ~self._is_history] = distances[rows, histories] = np.inf
         count = min(settings.neighbours, len(self.words))
@@ -112,7 +114,7 @@ class SimilarityModel(WordModel):
         return csr_array((weights, (rows, nearest[is_near])), distances.shape)
 
     def _unseen_probs(self, histories: Ints) -> Reals:
-        weights = self._weights(histories) * (1 - self.learned.settings.gamma)
+        weights = self._weights(histories) * (1 - self.parameters.settings.gamma)
         plain = 1 - weights.sum(axis=1) + weights @ self._backoffs
         probs = (weights @ self._excess).toarray() + np.outer(plain, self._unigrams)
         probs[self._seen[histories].nonzero()] = 0
@@ -120,8 +122,8 @@ class SimilarityModel(WordModel):
         return np.asarray(probs * scales[:, None])
 
     def facts(self) -> dict[str, Any]:
-        settings = {"order": 2, "smoothing": self.kind} | asdict(self.learned.settings)
-        return {"kind": "ngram", "settings": settings, "size": self.learned.katz.sizes()}
+        settings = {"order": 2, "smoothing": self.kind} | asdict(self.parameters.settings)
+        return {"kind": "ngram", "settings": settings, "size": self.parameters.katz.sizes()}
 
     def backoff_tables(self) -> Tables:
         raise InputError(NO_ARPA)

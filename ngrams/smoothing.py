@@ -8,10 +8,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from chartparser.arrays import Ints, Reals, sum_by
 from ngrams.corpus import UNKNOWN
 from ngrams.tables import Level, backing_off, level_of
 from ngrams.trie import Counted
-from pcfg.arrays import Ints, Reals, sum_by
 
 MOST_DISCOUNTED = 5  # Katz takes higher counts to be reliable
 PLAIN_DISCOUNTS = np.array([0, 0.5, 1, 1.5])  # for a text too small to estimate them from

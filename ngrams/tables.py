@@ -7,28 +7,33 @@ An interpolated model lists the whole mixture, and its back-off weight is the sh
 """
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
+from chartparser.arrays import Ints, Reals, check_indices, sum_by
+from chartparser.storage import component
 from ngrams import trie
 from ngrams.corpus import MARKS
-from pcfg.arrays import Ints, Reals, check_indices, sum_by
 
 MOST_ORDER = 12
 _ROUNDING = 1e-12  # a mass under this is none
 
 
+@component("n-gram level")
 @dataclass(frozen=True)
 class Level:
-    keys: Ints  # as in trie.py
-    log_probs: Reals
-    log_backoffs: Reals  # [n-gram of the level before]; the first level has none
+    keys: Annotated[Ints, "keys"]  # as in trie.py
+    log_probs: Annotated[Reals, "log_probs"]
+    # [n-gram of the level before]; the first level has none
+    log_backoffs: Annotated[Reals, "log_backoffs"]
 
 
+@component("n-gram tables")
 @dataclass(frozen=True)
 class Tables:
-    words: list[str]
-    levels: list[Level]
+    words: Annotated[list[str], "words"]
+    levels: Annotated[list[Level], "levels"]
 
     def check(self) -> None:
         size, histories = len(self.words), 1

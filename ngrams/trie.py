@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from chartparser.arrays import Ints
 from ngrams.corpus import NO_WORD, START
-from pcfg.arrays import Ints
 
 ABSENT = -1
 

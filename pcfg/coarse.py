@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from chartparser.arrays import Ints, Reals, sum_by
 from cython_ext import Grammar, Refinement, RuleScores, SpanPosteriors, Words
-from pcfg.arrays import Ints, Reals, sum_by
 from pcfg.constraints import held_forest
 from pcfg.counts import Counts
 from pcfg.lexicon import Lookup

@@ -4,27 +4,30 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from pcfg.arrays import Ints, Reals, check_indices, sum_by
+from chartparser.arrays import Ints, Reals, check_indices, sum_by
+from chartparser.storage import component
+from chartparser.storage.migrations import respelling
 from treebanks import InputError
 from treebanks.binary import START
 from treebanks.tokens import normalise
 from treebanks.tree import FlatTree
 
 
+@component("counts", 2, {1: respelling("words")})
 @dataclass(frozen=True)
 class Counts:
     """The rules and the tagged words of a treebank."""
 
-    symbols: list[str]  # tags first
-    words: list[str]
-    rules: Ints  # rows (parent, left, right), with −1 for no right child
-    rule_counts: Ints
-    leaves: Ints  # rows (tag, word), rising
-    leaf_counts: Ints
+    symbols: Annotated[list[str], "symbols"]  # tags first
+    words: Annotated[list[str], "words"]
+    rules: Annotated[Ints, "rules"]  # rows (parent, left, right), with −1 for no right child
+    rule_counts: Annotated[Ints, "rule_counts"]
+    leaves: Annotated[Ints, "leaves"]  # rows (tag, word), rising
+    leaf_counts: Annotated[Ints, "leaf_counts"]
 
     def __post_init__(self) -> None:
         check_indices("rules", self.rules, -1, len(self.symbols))

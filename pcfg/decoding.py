@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 import cython_ext as kernels
+from chartparser.arrays import Reals
 from cython_ext import Forest, Refinement, RuleScores, Scores, SpanPosteriors
-from pcfg.arrays import Reals
 from pcfg.constraints import BRACKET_COST, best_brackets
 from pcfg.records import DEFAULT_SIMPLEST_OF, Alternative, Decoder, Options, Parse
 from pcfg.symbols import SymbolTable

@@ -12,12 +12,12 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from pcfg import modelfile
-from pcfg.arrays import Reals
+from chartparser.arrays import Reals
+from chartparser.storage import component, read_component, write_component
 from pcfg.expectation import Example, Expectation, Reestimator
 from pcfg.model import Model
 from pcfg.pools import Pool, Threads, thread_count
@@ -82,12 +82,13 @@ class Reestimated:
     left_out: list[LeftOut]
 
 
+@component("em checkpoint")
 @dataclass(frozen=True)
 class _Checkpoint:
-    key: str  # a hash of all that decides the result
-    steps: Reals  # rows (run, iteration, log likelihood, score)
-    probs: Reals  # after the last step
-    best_probs: Reals
+    key: Annotated[str, "key"]  # a hash of all that decides the result
+    steps: Annotated[Reals, "steps"]  # rows (run, iteration, log likelihood, score)
+    probs: Annotated[Reals, "probs"]  # after the last step
+    best_probs: Annotated[Reals, "best_probs"]
 
 
 @dataclass(frozen=True)
@@ -228,7 +229,7 @@ class Trainer:
                 if checkpoint:
                     table = np.array([(*step[:3], step.score) for step in steps])
                     state = _Checkpoint(self._key, table, probs, best_probs)
-                    modelfile.write(checkpoint, CHECKPOINT_KIND, state)
+                    write_component(checkpoint, CHECKPOINT_KIND, state)
                 report(steps[-1])
         grammar = TextGrammar(self._em.written(best_probs))
         return Reestimated(grammar, _best(steps), steps, self.left_out)
@@ -237,7 +238,7 @@ class Trainer:
         if not (checkpoint and Path(checkpoint).exists()):
             return [], self._em.first_probs, self._em.first_probs
         try:
-            state = modelfile.read(checkpoint).build(_Checkpoint)
+            state = read_component(checkpoint, _Checkpoint)
         except ValueError:
             raise InputError(f"{checkpoint} is no whole checkpoint; move it away") from None
         if state.key != self._key:

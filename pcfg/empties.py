@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from chartparser.arrays import Reals
 from cython_ext import BudgetError
-from pcfg.arrays import Reals
 
 MOST_EMPTY_NODES = 10_000
 _MOST_DERIVATIONS = 10**1000

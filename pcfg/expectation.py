@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 import cython_ext as kernels
-from pcfg.arrays import Reals, sum_by
+from chartparser.arrays import Reals, sum_by
 from pcfg.empties import ShortRule, empty_rule_counts, least_solution
 from pcfg.lexicon import WordTable
 from pcfg.normal_form import NormalForm

@@ -85,7 +85,7 @@ class StateGrower:
     """For a latent grammar. A node is a state, by its global number."""
 
     def __init__(self, model: Latent) -> None:
-        self._states, self._labels = model.learned.latent, model.pruner.symbols.labels
+        self._states, self._labels = model.parameters.latent, model.pruner.symbols.labels
         self._layout = StateLayout(model.pruner.rules, self._states.rows[:, 0], self._states.states)
         self.start, self._words = (
             int(self._layout.first[model.pruner.grammar.root]),

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 
 import cython_ext as kernels
+from chartparser.storage import component
 from cython_ext import Forest, RuleScores, Scores, SpanPosteriors
 from pcfg.coarse import WIDE_BEAM, Pruner
 from pcfg.constraints import held_forest
@@ -23,12 +25,13 @@ LEAST_EDGE_POSTERIOR = 1e-4  # under the annotated PCFG, for an edge to be score
 PCFG_WEIGHT = 0.25  # of its posteriors under `brackets`: they are there already, and err elsewhere
 
 
+@component("latent")
 @dataclass(frozen=True)
 class Learned:
     """All that is in a latent model's file."""
 
-    pcfg: Training
-    latent: States
+    pcfg: Annotated[Training, "pcfg"]
+    latent: Annotated[States, "latent"]
 
 
 class StateScorer(Scorer):
@@ -50,18 +53,20 @@ def smoothed_lexicon(training: Training) -> SmoothedLexicon:
     return SmoothedLexicon(training.counts, training.smoothing)
 
 
-class Latent(TreebankModel):
+class Latent(TreebankModel, kind="latent", parameters=Learned):
     """Its forests have the treebank's own symbols, whose states stand in for annotation."""
 
-    kind = "latent"
     default_decoder = "brackets"
     beam = WIDE_BEAM
-    learned: Learned
+    parameters: Learned
     pruner: Pruner
 
     def __init__(self, learned: Learned) -> None:
         super().__init__(learned.pcfg, smoothed_lexicon(learned.pcfg))
-        self.learned, self.scorer = learned, StateScorer(learned.latent.over(self.pruner.grammar))
+        self.parameters, self.scorer = (
+            learned,
+            StateScorer(learned.latent.over(self.pruner.grammar)),
+        )
 
     def _rescore(
         self, scores: RuleScores, lookup: Lookup, tokens: tuple[str, ...], options: Options

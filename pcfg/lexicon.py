@@ -5,8 +5,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from chartparser.arrays import Ints, Reals
 from cython_ext import Words
-from pcfg.arrays import Ints, Reals
 
 
 class Lookup(NamedTuple):

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 import cython_ext as kernels
+from chartparser.arrays import Ints, Reals
 from cython_ext import Forest, Grammar, RuleScores, Scores
-from pcfg.arrays import Ints, Reals
 from pcfg.coarse import Pruner
 from pcfg.constraints import held_forest, requirements
 from pcfg.decoding import Decoding, Scorer, bracket_parse

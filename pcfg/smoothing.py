@@ -15,11 +15,14 @@ Good-Turing's estimate of how often a new word comes.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 
+from chartparser.arrays import Ints, Reals, check_indices, sum_by
+from chartparser.storage import component
+from chartparser.storage.migrations import respelling
 from cython_ext import Entries
-from pcfg.arrays import Ints, Reals, check_indices, sum_by
 from pcfg.counts import Counts
 from pcfg.lexicon import Lookup
 from pcfg.spelling import Spelling, class_path, find_classes, wider_class
@@ -31,22 +34,25 @@ UNSEEN_CASE_MASS = 0.05
 _BATCH = 256
 
 
+@component("smoothing", 2, {1: respelling("recased")})
 @dataclass(frozen=True)
 class Smoothing:
     """What the lexicon learns beyond the counts. Entries are words, `recased`, then classes."""
 
-    recased: list[str]
-    classes: list[str]
-    class_tag_probs: Reals  # [class][tag of the treebank]
-    class_spelling_probs: Reals  # [class] the spelling model's mass on its unknown strings
-    entry_classes: Ints  # [entry]
-    entry_masses: Reals  # [entry]
-    other_cases: Ints  # [entry] the training word that differs only in case, or −1
-    normalisers: Reals  # [annotated tag]
-    spelling: Spelling
-    guess_weight: float = 0.3  # α
-    other_case_weight: float = 0.75
-    annotation_weight: float = 4.0  # κ
+    recased: Annotated[list[str], "recased"]
+    classes: Annotated[list[str], "classes"]
+    class_tag_probs: Annotated[Reals, "class_tag_probs"]  # [class][tag of the treebank]
+    # [class] the spelling model's mass on its unknown strings
+    class_spelling_probs: Annotated[Reals, "class_spelling_probs"]
+    entry_classes: Annotated[Ints, "entry_classes"]  # [entry]
+    entry_masses: Annotated[Reals, "entry_masses"]  # [entry]
+    # [entry] the training word that differs only in case, or −1
+    other_cases: Annotated[Ints, "other_cases"]
+    normalisers: Annotated[Reals, "normalisers"]  # [annotated tag]
+    spelling: Annotated[Spelling, "spelling"]
+    guess_weight: Annotated[float, "guess_weight"] = 0.3  # α
+    other_case_weight: Annotated[float, "other_case_weight"] = 0.75
+    annotation_weight: Annotated[float, "annotation_weight"] = 4.0  # κ
 
 
 class SmoothedLexicon:

@@ -16,10 +16,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from itertools import chain
+from typing import Annotated
 
 import numpy as np
 
-from pcfg.arrays import Reals
+from chartparser.arrays import Reals
+from chartparser.storage import component
 
 UPPER, LOWER, CASELESS, DIGIT, DASH, OTHER = range(6)
 _KINDS = 6
@@ -78,14 +80,16 @@ def _kind_sizes() -> Counter[int]:
     return sizes
 
 
+@component("spelling")
 @dataclass(frozen=True)
 class Spelling:
     """A distribution over all non-empty strings."""
 
-    chars: str
-    char_probs: Reals
-    unseen_probs: Reals  # [kind] of any one character that is not in `chars`
-    stop_prob: float
+    chars: Annotated[str, "chars"]
+    char_probs: Annotated[Reals, "char_probs"]
+    # [kind] of any one character that is not in `chars`
+    unseen_probs: Annotated[Reals, "unseen_probs"]
+    stop_prob: Annotated[float, "stop_prob"]
 
     def __post_init__(self) -> None:
         probs = np.r_[self.char_probs, self.unseen_probs, self.stop_prob]

@@ -8,12 +8,13 @@ order, so the result does not depend on the number of threads.
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 import cython_ext as kernels
-from pcfg.arrays import Ints, Reals, sum_by
+from chartparser.arrays import Ints, Reals, sum_by
+from chartparser.storage import component
 from pcfg.coarse import Pruner
 from pcfg.counts import Counts, Nodes
 from pcfg.pools import thread_count
@@ -26,6 +27,8 @@ SPLIT_ITERATIONS = 20
 MERGE_ITERATIONS = 8
 MERGED_SHARE = 0.5
 NOISE = 0.9  # how far apart the halves of a split start
+# Nine in ten rules over states are rarer. With one value for them all, files are half the size.
+NEGLIGIBLE_PROB = 1e-12
 RULE_SMOOTHING = 0.02  # the share of a rule's probability that ignores the parent's state
 BLOCKS = 8
 _BUDGET = 1 << 40
@@ -33,6 +36,7 @@ _BUDGET = 1 << 40
 Report = Callable[[str], None]
 
 
+@component("states")
 @dataclass(frozen=True)
 class States:
     """A latent grammar: the arguments of the same names to cython_ext.LatentGrammar.
@@ -40,14 +44,14 @@ class States:
     annotated: whether it splits the annotated grammar's symbols, or the treebank's own.
     """
 
-    annotated: bool
-    rounds: int
-    seed: int
-    states: Ints
-    probs: Reals
-    rows: Ints
-    emissions: Reals
-    wider_keys: Ints
+    annotated: Annotated[bool, "annotated"]
+    rounds: Annotated[int, "rounds"]
+    seed: Annotated[int, "seed"]
+    states: Annotated[Ints, "states"]
+    probs: Annotated[Reals, "probs"]
+    rows: Annotated[Ints, "rows"]
+    emissions: Annotated[Reals, "emissions"]
+    wider_keys: Annotated[Ints, "wider_keys"]
 
     def over(self, grammar: kernels.Grammar) -> kernels.LatentGrammar:
         tables = self.states, self.probs, self.rows, self.emissions, self.wider_keys
@@ -116,7 +120,11 @@ class SplitMerge:
                 report(
                     f"round {number} of {rounds}: {states:,} states, log likelihood {log_prob:,.0f}"
                 )
-        return replace(self._maximise(expected), rounds=rounds, seed=seed)
+        found = self._maximise(expected)
+        probs = np.where(
+            found.probs < NEGLIGIBLE_PROB, np.float32(NEGLIGIBLE_PROB / 10), found.probs
+        )
+        return replace(found, rounds=rounds, seed=seed, probs=probs)
 
     def _layout(self, states: Ints) -> StateLayout:
         return StateLayout(self._rules, self._lexicon.rows[:, 0], states)

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pcfg.arrays import Ints
+from chartparser.arrays import Ints
 
 
 def _spread(sizes: Ints) -> tuple[Ints, Ints]:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pcfg.arrays import Ints, Reals, sum_by
+from chartparser.arrays import Ints, Reals, sum_by
 from pcfg.smoothing import RARE, SmoothedLexicon
 from pcfg.spelling import shortened_class
 from pcfg.state_layout import StateLayout

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from chartparser.arrays import Ints, Reals
 from cython_ext import Forest, Labelling, SpanPosteriors, best_brackets
-from pcfg.arrays import Ints, Reals
 from pcfg.records import Bracket, UsedFragment
 from treebanks.binary import labels_of, unannotated
 from treebanks.tokens import escape

@@ -10,12 +10,14 @@ import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
 
 import cython_ext as kernels
-from pcfg.arrays import Ints, Reals
+from chartparser.arrays import Ints, Reals
+from chartparser.storage import component
 from pcfg.counts import Counts, Nodes
 from pcfg.lexicon import Lookup
 from pcfg.spelling import char_kind
@@ -45,12 +47,13 @@ _MIXERS = np.uint32(0x9E3779B1), np.uint32(0x85EBCA77)
 _BATCH = 1 << 14
 
 
+@component("tagger")
 @dataclass(frozen=True)
 class Tagging:
     """What the tagger learns. Its labels are the treebank's own tags."""
 
-    weights: Ints
-    power: float = 0.5
+    weights: Annotated[Ints, "weights"]
+    power: Annotated[float, "power"] = 0.5
 
 
 @lru_cache(maxsize=1 << 14)

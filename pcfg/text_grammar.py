@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 import cython_ext as kernels
+from chartparser.arrays import Ints, Reals
 from cython_ext import Forest, Grammar, Words
-from pcfg.arrays import Ints, Reals
 from pcfg.constraints import held_forest
 from pcfg.lexicon import Lookup, PlainLexicon
 from pcfg.model import Model

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 
+from chartparser.storage import SavedModel, component
 from cython_ext import Forest, Grammar, Words, given_tree
-from pcfg import modelfile
 from pcfg.annotate import MARKOVISATION, annotate
 from pcfg.coarse import FAST_BEAM, Pruner
 from pcfg.counts import Counts, Nodes, count_trees
@@ -21,19 +22,19 @@ from treebanks import InputError
 from treebanks.binary import START, Markovisation, binarise_flat, unannotated
 from treebanks.clean import clean_flat, rewrapped
 from treebanks.errors import counted
-from treebanks.files import Source
 from treebanks.tree import WRAPPERS, AnyTree, FlatTree, flat_trees, without_fallbacks
 
 
+@component("pcfg")
 @dataclass(frozen=True)
 class Training:
     """All that a PCFG learns from a treebank."""
 
-    counts: Counts
-    plain: bool
-    keep_functions: bool
-    smoothing: Smoothing | None
-    tagging: Tagging | None
+    counts: Annotated[Counts, "counts"]
+    plain: Annotated[bool, "plain"]
+    keep_functions: Annotated[bool, "keep_functions"]
+    smoothing: Annotated[Smoothing | None, "smoothing"]
+    tagging: Annotated[Tagging | None, "tagging"]
 
     @classmethod
     def of(
@@ -66,11 +67,9 @@ def kernel_grammar(counts: Counts) -> Grammar:
     )
 
 
-class TreebankModel(Model):
+class TreebankModel(Model, SavedModel):
     """A model that was trained on trees, and can be saved."""
 
-    kind: str
-    learned: object  # the dataclass that goes into its file
     beam = FAST_BEAM
 
     def __init__(self, training: Training, lexicon: Lexicon) -> None:
@@ -145,22 +144,14 @@ class TreebankModel(Model):
         rules = (self.pruner.rules if self.pruner else self.counts.rules).tolist()
         return {tuple(names[s] for s in rule if s >= 0): n for n, rule in enumerate(rules)}
 
-    def __reduce__(self) -> tuple[type, tuple[object]]:
-        return type(self), (self.learned,)
-
     def __repr__(self) -> str:
         return f"<{'plain ' * self.plain}{self.kind} model of {counted(self.tree_count, 'tree')}>"
 
-    def save(self, path: Source) -> None:
-        """Write one file, which `dopkit.load` reads. An older file stays until the new is whole."""
-        modelfile.write(path, self.kind, self.learned)
 
-
-class PCFG(TreebankModel):
+class PCFG(TreebankModel, kind="pcfg", parameters=Training):
     """A PCFG trained on a treebank."""
 
-    kind = "pcfg"
-    learned: Training
+    parameters: Training
 
     def __init__(self, learned: Training) -> None:
         counts = learned.counts
@@ -171,7 +162,7 @@ class PCFG(TreebankModel):
         else:
             lexicon = SmoothedLexicon(counts, learned.smoothing)
         super().__init__(learned, lexicon)
-        self.learned = learned
+        self.parameters = learned
         self.default_decoder = "viterbi" if self.plain else "brackets"
         self.has_exact_sums = not self.plain
 

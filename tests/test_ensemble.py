@@ -23,7 +23,7 @@ def ensemble(sample):
 
 
 def mixed(ensemble, *mixture):
-    return Ensemble(replace(ensemble.learned, mixture=Mixture(*mixture)))
+    return Ensemble(replace(ensemble.parameters, mixture=Mixture(*mixture)))
 
 
 def f1(model, golds):
@@ -58,7 +58,7 @@ def test_each_member_parses_well(ensemble, sample):
 
 
 def test_with_all_weight_on_dop_it_is_dop(ensemble, sample):
-    models = mixed(ensemble, np.eye(3)[0], 0.0, 0.45), dop.DOP(ensemble.learned.dop)
+    models = mixed(ensemble, np.eye(3)[0], 0.0, 0.45), dop.DOP(ensemble.parameters.dop)
     models[1].pruner.beam = ensemble.beam
     for tree in sample[:10]:
         ours, theirs = (model.parse(tree.leaves(), posteriors=True) for model in models)
@@ -80,7 +80,7 @@ def test_it_survives_its_file_and_gives_no_probabilities(ensemble, sample, tmp_p
 
 
 def test_tuning_uses_only_trees_that_no_member_saw(ensemble, sample):
-    held = ensemble.learned.mixture.held_out
+    held = ensemble.parameters.mixture.held_out
     assert (held, ensemble.tree_count) == (32, len(sample[36:]) - 32)
     untuned = tuned(ensemble, [], print)
     assert f1(ensemble, sample[-held:]) > f1(untuned, sample[-held:])

@@ -1,6 +1,5 @@
 """Damaged files give a result or an InputError, and nothing else. `make fuzz` tries many more."""
 
-import json
 import warnings
 from collections import Counter
 from contextlib import suppress
@@ -109,12 +108,13 @@ ODD_VALUES = [None, -1, 0, 3, 10**30, 0.5, 1e308, True, "", "x", "(", "{}", [], 
 
 
 def copy_spoiled(source, path, spoil):
-    """`spoil` changes the model file's tensors, or the values that it holds in JSON."""
+    """`spoil` gets the model file's arrays, and its other values."""
 
-    def change(tensors):
-        values = json.loads(tensors["values"].tobytes())
+    def change(parts):
+        tensors = {name: x for name, x in parts.items() if isinstance(x, np.ndarray)}
+        values = {name: x for name, x in parts.items() if name not in tensors}
         spoil(tensors, values)
-        tensors["values"] = np.frombuffer(json.dumps(values).encode(), np.uint8)
+        parts.update(tensors | values)
 
     path.write_bytes(source.read_bytes())
     rewrite(path, change)
@@ -127,7 +127,7 @@ def test_models(path):
 
 def check_spoiled_model(path, source, data):
     def spoil(tensors, values):
-        name = data.draw(st.sampled_from(sorted({*values, *tensors} - {"values"})))
+        name = data.draw(st.sampled_from(sorted({*values, *tensors})))
         if name in tensors and tensors[name].size:
             place = data.draw(st.integers(0, tensors[name].size - 1))
             tensors[name].flat[place] = data.draw(st.sampled_from([-2, -1, 0, 1, 2, 5, 100]))

@@ -1,18 +1,20 @@
 import json
 import os
 import random
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import pytest
-import safetensors.numpy
 from oracles import trees
 
 import dop
 import dopkit
 import pcfg
-from pcfg import modelfile
+from chartparser.storage import FORMAT_VERSION, component, read_component, write_component
+from chartparser.storage.container import read_parts, write_parts
 from treebanks import InputError
 from treebanks.files import replacing
 
@@ -45,12 +47,13 @@ def saved(request, tmp_path):
     return model, tmp_path / "model"
 
 
-def rewrite(path, change, version=modelfile.FORMAT_VERSION):
-    """Change a file's tensors, and give it a checksum that matches."""
-    tensors = {name: np.array(t) for name, t in safetensors.numpy.load(path.read_bytes()).items()}
-    change(tensors)
-    header = json.dumps({"format": version, "checksum": modelfile.checksum(tensors)})
-    path.write_bytes(safetensors.numpy.save(tensors, {"dopkit": header}))
+def rewrite(path, change):
+    """Change a file's parts, and give it a checksum that matches."""
+    parts = {
+        n: np.array(x) if isinstance(x, np.ndarray) else x for n, x in read_parts(path).items()
+    }
+    change(parts)
+    write_parts(path, parts)
 
 
 def test_a_loaded_model_parses_and_saves_as_before(saved, tmp_path):
@@ -61,7 +64,7 @@ def test_a_loaded_model_parses_and_saves_as_before(saved, tmp_path):
     assert (tmp_path / "again").read_bytes() == path.read_bytes()
 
 
-@pytest.mark.parametrize("version", range(1, modelfile.FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 @pytest.mark.parametrize("name", PARSERS)
 def test_files_of_every_released_format_open_whole(name, version):
     """These files are never made again. A new format adds its own, of the same models."""
@@ -100,7 +103,7 @@ def test_nonsense_under_a_valid_checksum_never_crashes(saved):
     whole = path.read_bytes()
 
     def spoil(tensors):
-        name = rng.choice(sorted(set(tensors) - {"values"}))
+        name = rng.choice(sorted(n for n, x in tensors.items() if isinstance(x, np.ndarray)))
         tensor = tensors[name]
         if rng.random() < 0.25:
             tensors[name] = rng.choice(
@@ -126,10 +129,37 @@ def test_nonsense_under_a_valid_checksum_never_crashes(saved):
     assert refused > 150
 
 
-def test_a_later_format_says_to_upgrade(saved):
-    rewrite(saved[1], lambda tensors: None, version=modelfile.FORMAT_VERSION + 1)
+@pytest.mark.parametrize("later", ["format", "component", "kind"])
+def test_a_file_of_a_later_release_says_to_upgrade(saved, monkeypatch, later):
+    path = saved[1]
+    parts = read_parts(path)
+    parts["components"][""][1] += later == "component"
+    parts["kind"] += "-next" * (later == "kind")
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            "chartparser.storage.container.FORMAT_VERSION", FORMAT_VERSION + (later == "format")
+        )
+        write_parts(path, parts)
     with pytest.raises(InputError, match="upgrade dopkit"):
-        dopkit.load(saved[1])
+        dopkit.load(path)
+
+
+def test_fields_may_be_renamed_added_and_migrated(tmp_path):
+    @component("toy")
+    @dataclass(frozen=True)
+    class First:
+        name: Annotated[str, "name"]
+        percent: Annotated[int, "percent"]
+
+    @component("toy", 2, {1: lambda old: old | {"share": old["percent"] / 100}})
+    @dataclass(frozen=True)
+    class Second:
+        renamed: Annotated[str, "name"]
+        share: Annotated[float, "share"]
+        added: Annotated[int, "added"] = 7
+
+    write_component(tmp_path / "toy", "toy", First("owl", 25))
+    assert read_component(tmp_path / "toy", Second) == Second("owl", 0.25, 7)
 
 
 def test_a_failed_write_leaves_the_old_file(write, tmp_path, monkeypatch):

@@ -16,8 +16,8 @@ from test_model_files import RELEASED, WORDS
 
 import dop
 import ngrams
+from chartparser.storage import FORMAT_VERSION
 from ngrams.interpolation import Evidence, fit_weights
-from pcfg.modelfile import FORMAT_VERSION
 from treebanks import InputError
 
 SMOOTHED = ["kneser-ney", "katz", "interpolation", "interpolation-fixed"]

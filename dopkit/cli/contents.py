@@ -6,9 +6,9 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from chartparser.storage import is_model_file, kind_of
 from dop.fragment_file import is_fragment_file
 from dopkit.input_check import LINES_JUDGED, look_of
-from pcfg import modelfile
 from pcfg.text_reading import is_rule
 from treebanks import InputError, read_flat
 from treebanks.files import read_lines
@@ -33,9 +33,9 @@ def model_of_kind(kind: str) -> str:
 
 def content_of(path: Path) -> str:
     """A phrase such as "trees" or "a grammar". The commands use the same for what they write."""
-    if modelfile.is_model_file(path):
+    if is_model_file(path):
         try:
-            return model_of_kind(modelfile.read(path).kind)
+            return model_of_kind(kind_of(path))
         except InputError:
             return "a damaged model, or other binary data"
     try:

@@ -10,8 +10,8 @@ from typing import Annotated, BinaryIO
 
 from typer import Option
 
+from chartparser.storage import check_name
 from dopkit.cli.contents import content_of, model_of_kind
-from pcfg.modelfile import check_name
 from treebanks import InputError
 from treebanks.files import STANDARD_INPUT, files_in, is_stream, name_of, replacing
 from treebanks.suffixes import check_suffix

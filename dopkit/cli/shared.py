@@ -7,7 +7,7 @@ from typing import Annotated, BinaryIO, TypeVar
 
 import typer
 
-from pcfg.modelfile import is_model_file
+from chartparser.storage import is_model_file
 from treebanks import InputError, read_flat
 from treebanks.files import STANDARD_INPUT, name_of
 from treebanks.score import default_punctuation

@@ -194,7 +194,7 @@ def _train(
     trees = [*without_fallbacks(read_treebanks(sources, encoding, skip_bad))]
     model = train([*map(spoken, trees)] if speech else trees)
     model.save(output)
-    held_out = model.learned.mixture.held_out if isinstance(model, Ensemble) else 0
+    held_out = model.parameters.mixture.held_out if isinstance(model, Ensemble) else 0
     if wordless := len(trees) - model.tree_count - held_out:
         note(f"Left out {counted(wordless, 'tree')} with no words.")
     note(

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pcfg.arrays import Ints, Reals
+from chartparser.arrays import Ints, Reals
 
 Backward = Callable[[Reals], Reals]
 

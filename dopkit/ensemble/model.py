@@ -6,15 +6,16 @@ that they split, and the network knows no rules but reads the whole sentence.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 import cython_ext as kernels
 import dop.model
+from chartparser.arrays import Ints, Reals
+from chartparser.storage import component
 from cython_ext import RuleScores, SpanPosteriors, Words
 from dopkit.ensemble.network import Network, SpanNetwork, phrase_symbols
-from pcfg.arrays import Ints, Reals
 from pcfg.coarse import WIDE_BEAM, Pruner
 from pcfg.decoding import Scorer, bracket_parse
 from pcfg.latent import LEAST_EDGE_POSTERIOR, smoothed_lexicon
@@ -26,24 +27,28 @@ from treebanks import InputError
 from treebanks.tree import FlatTree
 
 
+@component("mixture")
 @dataclass(frozen=True)
 class Mixture:
     """What is tuned on held-out trees."""
 
-    grammar_weights: Reals  # of DOP, then of each latent grammar; they sum to 1
-    network_weight: float  # the network's share of a phrase's posterior
-    bracket_cost: float
-    held_out: int = 0  # the number of those trees
+    # of DOP, then of each latent grammar; they sum to 1
+    grammar_weights: Annotated[Reals, "grammar_weights"]
+    # the network's share of a phrase's posterior
+    network_weight: Annotated[float, "network_weight"]
+    bracket_cost: Annotated[float, "bracket_cost"]
+    held_out: Annotated[int, "held_out"] = 0  # the number of those trees
 
 
+@component("ensemble")
 @dataclass(frozen=True)
 class Learned:
     """All that is in an ensemble's file."""
 
-    dop: dop.model.Learned
-    latents: list[States]
-    network: Network | None
-    mixture: Mixture
+    dop: Annotated[dop.model.Learned, "dop"]
+    latents: Annotated[list[States], "latents"]
+    network: Annotated[Network | None, "network"]
+    mixture: Annotated[Mixture, "mixture"]
 
 
 class Opinions(NamedTuple):
@@ -60,14 +65,13 @@ class _Average(Scorer):
     decoders = ("brackets",)
 
 
-class Ensemble(TreebankModel):
+class Ensemble(TreebankModel, kind="ensemble", parameters=Learned):
     """An average of posteriors defines no probability for a sentence or a tree."""
 
-    kind = "ensemble"
     default_decoder = "brackets"
     beam = WIDE_BEAM
     scorer = _Average()
-    learned: Learned
+    parameters: Learned
     pruner: Pruner
 
     def __init__(self, learned: Learned) -> None:
@@ -77,7 +81,7 @@ class Ensemble(TreebankModel):
             weights.min() >= 0 and abs(weights.sum() - 1) < 1e-6 and 0 <= share < 1
         ):
             raise ValueError("the members' weights must sum to 1")
-        self.learned, symbols = learned, self.pruner.symbols
+        self.parameters, symbols = learned, self.pruner.symbols
         self._dop = dop.model.FragmentScorer(dop.model.kernel_fragments(self.grammar, learned.dop))
         self._latents = [
             states.over(self.grammar if states.annotated else self.pruner.grammar)
@@ -125,7 +129,7 @@ class Ensemble(TreebankModel):
     def _rescore(
         self, scores: RuleScores, lookup: Lookup, tokens: tuple[str, ...], options: Options
     ) -> Parse:
-        mixture, symbols = self.learned.mixture, self.pruner.symbols
+        mixture, symbols = self.parameters.mixture, self.pruner.symbols
         spans = self.average(self._opinions(scores, lookup, tokens, options), mixture)
         return bracket_parse(symbols, spans, tokens, options, mixture.bracket_cost)
 

@@ -6,12 +6,14 @@ hidden layer over the states at a span's two ends gives its label, or none. It k
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
+from typing import Annotated
 
 import numpy as np
 
+from chartparser.arrays import Ints, Reals, check_indices
+from chartparser.storage import component
 from dopkit.ensemble.layers import Backward, Weight, added_rows, affine, lstm, softmax, summed_rows
 from pcfg import tagger
-from pcfg.arrays import Ints, Reals, check_indices
 from pcfg.symbols import SymbolTable
 from treebanks.tokens import normalise
 
@@ -32,18 +34,19 @@ _SALTS = np.arange(len(TRAITS)) * 7919
 Noise = Callable[[Reals], tuple[Reals, Backward]]
 
 
+@component("span network")
 @dataclass(frozen=True)
 class Network:
     """What the network learns."""
 
-    symbols: Ints  # the phrase that each label after the first stands for
-    vectors: Reals  # by a trait's hash
-    lower_gates: Reals
-    lower_lstm: Reals
-    upper_gates: Reals
-    upper_lstm: Reals
-    ends: Reals
-    labels: Reals
+    symbols: Annotated[Ints, "symbols"]  # the phrase that each label after the first stands for
+    vectors: Annotated[Reals, "vectors"]  # by a trait's hash
+    lower_gates: Annotated[Reals, "lower_gates"]
+    lower_lstm: Annotated[Reals, "lower_lstm"]
+    upper_gates: Annotated[Reals, "upper_gates"]
+    upper_lstm: Annotated[Reals, "upper_lstm"]
+    ends: Annotated[Reals, "ends"]
+    labels: Annotated[Reals, "labels"]
 
     @staticmethod
     def shapes(rows: int, width: int, size: int, labels: int) -> dict[str, tuple[int, ...]]:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from chartparser.arrays import Ints, Reals
 from dopkit.ensemble.layers import Backward, Weight, affine, softmax
 from dopkit.ensemble.network import UNKNOWN, Network, SpanNetwork, phrase_symbols
-from pcfg.arrays import Ints, Reals
 from pcfg.split_merge import Report
 from pcfg.symbols import SymbolTable
 from treebanks.tree import WRAPPERS, FlatTree

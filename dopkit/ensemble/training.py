@@ -70,7 +70,9 @@ def train_ensemble(
         others = max(jobs - bool(spans), 1)
         latents = pool.submit(_latents, subtrees, base, members, seed, others, report).result()
     mixture = _mixture(latents, Choice())
-    ensemble = Ensemble(Learned(base.learned, latents, spans.result() if spans else None, mixture))
+    ensemble = Ensemble(
+        Learned(base.parameters, latents, spans.result() if spans else None, mixture)
+    )
     return tuned(ensemble, clean[end:], report)
 
 
@@ -111,7 +113,7 @@ def _mixture(latents: Sequence[States], choice: Choice, held_out: int = 0) -> Mi
 
 def tuned(ensemble: Ensemble, golds: Sequence[FlatTree], report: Report) -> Ensemble:
     """With the mixture that gives these trees the best F1, found one setting at a time."""
-    learned, cases = ensemble.learned, []
+    learned, cases = ensemble.parameters, []
     for gold in golds:
         with suppress(BudgetError):
             if len(gold.leaves) <= MOST_WORDS_HELD_OUT and (

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from chartparser.arrays import Reals
 from pcfg import Model
-from pcfg.arrays import Reals
 from pcfg.training import TreebankModel
 from treebanks.tokens import normalise, split_tokens
 

@@ -1,0 +1,1 @@
+"""The one parser, and what every model shares."""
