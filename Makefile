@@ -2,8 +2,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(abspath $(BIN)):$(PATH)
-KERNELS := $(wildcard $(addprefix cython_ext/*., pyx pxd pxi h))
-FUZZED := $(addprefix tests/test_, fuzz.py model_files.py kernels.py constraints.py lattices.py grammar_ngrams.py raw_text.py)
+KERNELS := $(wildcard $(foreach glob, * */*, $(addprefix cython_ext/$(glob)., pyx pxd pxi h)))
+FUZZED := tests/test_fuzz.py tests/cython_ext tests/treebanks/test_raw_text.py \
+	tests/ngrams/test_grammar_ngrams.py \
+	$(addprefix tests/chartparser/test_, model_files.py constraints.py lattices.py)
 
 .PHONY: demo test lint fuzz clean
 
@@ -18,6 +20,7 @@ lint: .venv/installed .venv/tools
 	$(BIN)/ruff format --check .
 	$(BIN)/cython-lint $(filter-out %.h, $(KERNELS))
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 # Builds a copy with the sanitizers, so that the kernels here stay as they are. Needs GCC.
 fuzz: .venv/installed .venv/tools
@@ -39,4 +42,4 @@ fuzz: .venv/installed .venv/tools
 	touch $@
 
 clean:
-	rm -rf .venv build dist *.egg-info cython_ext/*.so
+	rm -rf .venv build dist *.egg-info cython_ext/*.so cython_ext/*/*.so

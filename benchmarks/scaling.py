@@ -25,7 +25,7 @@ from treebanks.tree import FlatTree
 
 MULTIPLES = 1, 2, 5, 10
 SWAP_CHANCE = 0.2
-MOST_SWAPPED_NODES = 12
+MAX_SWAPPED_NODES = 12
 
 
 def variations(trees: list[FlatTree]) -> Iterator[FlatTree]:
@@ -57,7 +57,7 @@ def _subtrees(tree: FlatTree) -> dict[int, int]:
     ends = list(range(1, len(tree.labels) + 1))
     for node in range(len(ends) - 1, 0, -1):
         ends[tree.parents[node]] = max(ends[tree.parents[node]], ends[node])
-    return {node: end for node, end in enumerate(ends) if 1 < end - node <= MOST_SWAPPED_NODES}
+    return {node: end for node, end in enumerate(ends) if 1 < end - node <= MAX_SWAPPED_NODES}
 
 
 def matching_nodes(path: Path, trees: list[FlatTree]) -> float:

@@ -14,8 +14,8 @@ from measure import print_table
 import dop
 import pcfg
 import treebanks
+from chartparser.records import Decoder
 from pcfg import Model
-from pcfg.records import Decoder
 from treebanks.tree import FlatTree
 
 TOLERANCE = 1e-4  # in log probability

@@ -29,13 +29,13 @@ import ngrams
 import pcfg
 import treebanks
 from chartparser.arrays import Ints
+from chartparser.lattices.vocabulary import Vocabulary
+from chartparser.lexicon.spelling import Spelling
 from dopkit.lattices import Arc, Lattice, LatticeParser, Scales, read_lattices
-from dopkit.lattices.vocabulary import Vocabulary
 from ngrams.corpus import UNKNOWN
-from pcfg.spelling import Spelling
 from treebanks.tree import FlatTree
 
-TESTED, TUNED_ON, MOST_WORDS = 200, 60, 15
+TESTED, TUNED_ON, MAX_WORDS = 200, 60, 15
 VOICES = "slt", "rms", "awb"
 GRID = list(product((0.07, 0.1, 0.14), (-3.0, -1.5, 0.0, 1.5)))  # acoustic scale, word penalty
 _CLITICS = "n't", "'s", "'re", "'m", "'ve", "'ll", "'d"
@@ -154,7 +154,7 @@ def main() -> None:
     fit = [
         words
         for words in dict.fromkeys(tuple(as_said(tree)) for tree in trees)
-        if 2 <= len(words) <= MOST_WORDS and all(map(decoder.lookup_word, words))
+        if 2 <= len(words) <= MAX_WORDS and all(map(decoder.lookup_word, words))
     ]
     held_out = [fit[n] for n in np.random.default_rng(0).permutation(len(fit))[: TESTED + TUNED_ON]]
     training = [tree for tree in trees if tuple(as_said(tree)) not in held_out]

@@ -1,6 +1,6 @@
 """The numeric kernels that every front end shares. Arrays in, arrays out.
 
-    Words → dense chart → Forest → Refinement → Scores → a decoder
+    InputLattice → dense chart → Forest → Refinement → Scores → a decoder
 
 docs/architecture.md explains how the parts fit.
 """
@@ -23,7 +23,7 @@ from cython_ext.rule_scores import RuleScores
 from cython_ext.sampling import Sampler, most_drawn
 from cython_ext.scores import Scores
 from cython_ext.simd import loops
-from cython_ext.words import Words
+from cython_ext.words import InputLattice
 
 LatentScores = loops.LatentScores
 SubtreeScores = loops.SubtreeScores
@@ -43,6 +43,7 @@ __all__ = [
     "Forest",
     "Fragments",
     "Grammar",
+    "InputLattice",
     "Labelling",
     "LatentGrammar",
     "LatentScores",
@@ -56,7 +57,6 @@ __all__ = [
     "SpanPosteriors",
     "SubtreeScores",
     "Verdict",
-    "Words",
     "best_brackets",
     "best_derivation",
     "best_tree",

@@ -1,7 +1,7 @@
 from libcpp.vector cimport vector
 
 from cython_ext.grammar cimport Grammar
-from cython_ext.words cimport Words
+from cython_ext.words cimport InputLattice
 
 
 cdef enum:
@@ -17,6 +17,6 @@ cdef struct Use:
 
 cdef class SpanPosteriors:
     cdef readonly Grammar grammar
-    cdef readonly Words words
+    cdef readonly InputLattice words
     cdef readonly double log_prob  # of the sentence
     cdef vector[Use] uses          # in any order

@@ -4,13 +4,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cython_ext.grammar import Grammar
-from cython_ext.words import Words
+from cython_ext.words import InputLattice
 
 class SpanPosteriors:
     grammar: Grammar
-    words: Words
+    words: InputLattice
     log_prob: float
-    def __init__(self, grammar: Grammar, words: Words) -> None: ...
+    def __init__(self, grammar: Grammar, words: InputLattice) -> None: ...
     def __bool__(self) -> bool: ...
     def add(self, rows: NDArray[np.signedinteger[Any]], posteriors: ArrayLike) -> None: ...
     def table(self) -> tuple[NDArray[np.intc], NDArray[np.float64]]: ...

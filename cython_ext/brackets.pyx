@@ -13,7 +13,7 @@ from libcpp.algorithm cimport find, sort
 from cython_ext.arrays cimport int_table, read_indices, read_reals, real_array
 from cython_ext.grammar cimport NONE
 
-cdef double LEAST_CHAIN_SHARE = 1e-3  # of the span's likeliest use, for a chain to be tried
+cdef double MIN_CHAIN_SHARE = 1e-3  # of the span's likeliest use, for a chain to be tried
 
 
 cdef struct Candidate:
@@ -27,7 +27,7 @@ cdef struct Candidate:
 cdef class SpanPosteriors:
     """How often each symbol is expected over each span, and what it is made of there."""
 
-    def __cinit__(self, Grammar grammar not None, Words words not None):
+    def __cinit__(self, Grammar grammar not None, InputLattice words not None):
         self.grammar, self.words, self.log_prob = grammar, words, -INFINITY
 
     def __bool__(self):
@@ -170,7 +170,7 @@ cdef class Decoder:
         for i in range(first, end):
             if (
                 self.uses[i].symbol == self.root if whole
-                else self.uses[i].posterior > LEAST_CHAIN_SHARE * use.posterior
+                else self.uses[i].posterior > MIN_CHAIN_SHARE * use.posterior
             ):
                 gain = self.follow(i, first, end, whole)
                 if gain > best_gain:

@@ -33,7 +33,7 @@ cdef class Chart:
     """Where each row lies in an array of cells. The cells themselves may be of any score type."""
 
     cdef Grammar grammar
-    cdef Words words
+    cdef InputLattice words
     cdef size_t budget
     cdef int length
     cdef int used                # cells handed out
@@ -50,7 +50,7 @@ cdef class Chart:
     cdef vector[int] bound       # [symbol] whether it may not; empty without brackets
     cdef vector[int] barred      # rows (start, end, symbol) that no binary rule may build
 
-    def __cinit__(self, Grammar grammar not None, Words words not None, size_t budget):
+    def __cinit__(self, Grammar grammar not None, InputLattice words not None, size_t budget):
         if words.tag_count > grammar.symbol_count:
             raise ValueError("the words have more tags than the grammar has symbols")
         if <size_t>grammar.symbol_count * (words.length + 1) * 3 * sizeof(int) > budget:

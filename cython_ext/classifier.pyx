@@ -16,8 +16,8 @@ from libcpp.vector cimport vector
 from cython_ext.arrays cimport read_indices
 
 cdef float SCALE = 1024
-cdef float LEAST_SCORE = -12  # below the best label's; a probability has its exp as a floor
-cdef float LEAST_ERROR = 0.01  # a smaller one moves no weight, which spares most updates
+cdef float MIN_SCORE = -12  # below the best label's; a probability has its exp as a floor
+cdef float MIN_ERROR = 0.01  # a smaller one moves no weight, which spares most updates
 cdef float FIRST_SQUARES = 1  # damps the first steps of a rare feature
 
 
@@ -43,7 +43,7 @@ cdef class Classifier:
     cdef void fill_probs(self, const uint32_t* features, int count, float* probs) noexcept nogil:
         cdef int i, label, labels = self.label_count
         cdef const float* window
-        cdef float best, total = 0, floor = expf(LEAST_SCORE)
+        cdef float best, total = 0, floor = expf(MIN_SCORE)
         for label in range(labels):
             probs[label] = 0
         for i in range(count):
@@ -55,7 +55,7 @@ cdef class Classifier:
             probs[label] /= SCALE
             best = max(best, probs[label])
         for label in range(labels):
-            probs[label] = expf(probs[label] - best) if probs[label] > best + LEAST_SCORE else floor
+            probs[label] = expf(probs[label] - best) if probs[label] > best + MIN_SCORE else floor
             total += probs[label]
         for label in range(labels):
             probs[label] /= total
@@ -90,7 +90,7 @@ def fit_classifier(
             errors[answers[case]] -= 1
             for label in range(label_count):
                 error = errors[label]
-                for i in range(0 if -LEAST_ERROR < error < LEAST_ERROR else features.shape[1]):
+                for i in range(0 if -MIN_ERROR < error < MIN_ERROR else features.shape[1]):
                     place = (features[case, i] & model.mask) + label
                     squares[place] += error * error
                     model.table[place] -= SCALE * rate * error / sqrtf(squares[place])

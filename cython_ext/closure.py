@@ -18,9 +18,9 @@ from numpy.typing import NDArray
 from cython_ext.errors import BudgetError, EndlessCycleError
 
 # A cycle that is left less often than this is taken to be endless.
-LEAST_EXIT_PROB = 1e-6
-MOST_SYMBOLS_IN_CYCLE = 5000  # its two matrices then take 400 MB
-MOST_UPDATES = 200_000_000  # a few seconds; 800 symbols with all rules among them need fewer
+MIN_EXIT_PROB = 1e-6
+MAX_SYMBOLS_IN_CYCLE = 5000  # its two matrices then take 400 MB
+MAX_UPDATES = 200_000_000  # a few seconds; 800 symbols with all rules among them need fewer
 
 
 class Step(NamedTuple):
@@ -74,9 +74,9 @@ def closure_steps(ordered: list[list[int]], rules: Sequence[Step]) -> Iterator[S
 def _eliminate(place: dict[int, int], rules: list[Step]) -> Iterator[Step]:
     """Only cells that are not zero cost time, so a long, thin cycle is cheap."""
     symbols, size, work = list(place), len(place), 0
-    if size > MOST_SYMBOLS_IN_CYCLE:
+    if size > MAX_SYMBOLS_IN_CYCLE:
         raise BudgetError(
-            f"unary rules join {size:,} symbols in a cycle; the limit is {MOST_SYMBOLS_IN_CYCLE:,}"
+            f"unary rules join {size:,} symbols in a cycle; the limit is {MAX_SYMBOLS_IN_CYCLE:,}"
         )
     total, best = np.zeros((size, size)), np.full((size, size), -np.inf)
     for rule in rules:
@@ -92,15 +92,15 @@ def _eliminate(place: dict[int, int], rules: list[Step]) -> Iterator[Step]:
         return k + 1 + np.flatnonzero((totals[k + 1 :] > 0) | (bests[k + 1 :] > -np.inf))
 
     for k in range(size):
-        if total[k, k] > 1 - LEAST_EXIT_PROB:
+        if total[k, k] > 1 - MIN_EXIT_PROB:
             raise EndlessCycleError(symbols[k])
         loops = total[k, k] / (1 - total[k, k])  # once round the cycle, or more often
         yield Step(symbols[k], symbols[k], loops, -np.inf)
         rows, columns = later(k, total[:, k], best[:, k]), later(k, total[k], best[k])
-        if (work := work + len(rows) * len(columns)) > MOST_UPDATES:
+        if (work := work + len(rows) * len(columns)) > MAX_UPDATES:
             raise BudgetError(
                 f"unary rules join {size:,} symbols in so many cycles that summing them would "
-                f"pass the limit of {MOST_UPDATES:,} steps"
+                f"pass the limit of {MAX_UPDATES:,} steps"
             )
         total[k, columns] *= 1 + loops
         yield from (step(i, k) for i in rows.tolist())

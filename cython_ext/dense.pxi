@@ -3,10 +3,10 @@
 # Sums try a fast type first. If the processor reports an overflow, or an underflow that might
 # matter, they start again in a wider one; Wide never fails. Maxima are logs, which cannot fail.
 
-cdef int MOST_WORDS_IN_FLOAT = 64  # longer sentences tend to overflow it
+cdef int MAX_WORDS_IN_FLOAT = 64  # longer sentences tend to overflow it
 cdef double SAFE_FLOAT_ROOT = 1e-18  # for pruning, which can live with a rare mistake
 cdef double SAFE_DOUBLE_ROOT = 1e-150
-cdef double LEAST_POSTERIOR = 1e-12  # smaller ones are lost in the rounding of their sums
+cdef double MIN_POSTERIOR = 1e-12  # smaller ones are lost in the rounding of their sums
 cdef double ROUNDING_PER_WORD = 16.0 / 2 ** 24  # eight sums in each of two rival parses
 
 
@@ -66,7 +66,7 @@ cdef Forest forest_of(Chart chart, vector[score]& inside, double threshold):
     return job.forest
 
 
-def sentence_log_prob(Grammar grammar, Words words, size_t budget):
+def sentence_log_prob(Grammar grammar, InputLattice words, size_t budget):
     """The exact log probability of the words, summed over all parses."""
     cdef Chart chart = Chart(grammar, words, budget)
     cdef vector[double] doubles
@@ -82,7 +82,7 @@ def sentence_log_prob(Grammar grammar, Words words, size_t budget):
     return log_prob
 
 
-def viterbi_forest(Grammar grammar, Words words, size_t budget):
+def viterbi_forest(Grammar grammar, InputLattice words, size_t budget):
     """A small forest that holds the most probable parse. Empty if there is no parse.
 
     The chart's logs are in single precision, so the forest keeps every edge that rounding could
@@ -101,7 +101,7 @@ def viterbi_forest(Grammar grammar, Words words, size_t budget):
 
 
 def parse_forest(
-    Grammar grammar, Words words, size_t budget, double threshold=0, brackets=(), barred=()
+    Grammar grammar, InputLattice words, size_t budget, double threshold=0, brackets=(), barred=()
 ):
     """The forest of the edges whose posterior passes the threshold: at 0, every parse.
 
@@ -119,7 +119,7 @@ def parse_forest(
     if brackets:
         chart.hold_to(brackets, [1] * grammar.symbol_count)
     chart.bar(barred)
-    if threshold > 0 and chart.length <= MOST_WORDS_IN_FLOAT:
+    if threshold > 0 and chart.length <= MAX_WORDS_IN_FLOAT:
         with nogil:
             enough = fits(chart, floats, <vector[float]*>NULL, SAFE_FLOAT_ROOT)
         if enough:
@@ -136,7 +136,7 @@ def parse_forest(
     return forest_of(chart, wides, threshold)
 
 
-def inside_work(Grammar grammar, Words words, size_t budget):
+def inside_work(Grammar grammar, InputLattice words, size_t budget):
     """Run the inside pass as pruning does. Returns its seconds and its useful multiply-adds."""
     cdef Chart chart = Chart(grammar, words, budget)
     cdef vector[float] cells
@@ -158,7 +158,7 @@ def inside_work(Grammar grammar, Words words, size_t budget):
     return seconds, work
 
 
-def span_posteriors(Grammar grammar, Words words, size_t budget):
+def span_posteriors(Grammar grammar, InputLattice words, size_t budget):
     """Exact posteriors from the inside and outside passes. Empty if there is no parse."""
     cdef Chart chart = Chart(grammar, words, budget)
     cdef SpanPosteriors spans = SpanPosteriors(grammar, words)
@@ -185,7 +185,7 @@ cdef int list_uses(
         for length in range(chart.shortest[symbol], chart.longest[symbol] + 1):
             row = chart.rows_of(symbol)[length]
             for start in range(chart.length - length + 1 if row else 0):
-                if widen(inside[row + start] * outside[row + start]).real() > LEAST_POSTERIOR:
+                if widen(inside[row + start] * outside[row + start]).real() > MIN_POSTERIOR:
                     list_item(
                         chart, inside.data(), widen(outside[row + start]), spans,
                         Use(start, start + length, symbol, BRANCHES, 0),
@@ -210,15 +210,15 @@ cdef int list_item(
             break
         score = widen(inside[chart.rows_of(rule.left)[length] + use.start])
         part = (outside * Wide(rule.weight.prob) * score).real()
-        if part > LEAST_POSTERIOR:
+        if part > MIN_POSTERIOR:
             spans.uses.push_back(Use(use.start, use.end, use.symbol, rule.left, part))
         use.posterior -= part
     for i in range(<int>chart.words.arcs.size() if use.symbol < chart.words.tag_count else 0):
         if chart.words.covers(i, use.start, use.end):
             part = (outside * chart.leaf(i, use.symbol)).real()
-            if part > LEAST_POSTERIOR:
+            if part > MIN_POSTERIOR:
                 spans.uses.push_back(Use(use.start, use.end, use.symbol, WORD, part))
             use.posterior -= part
-    if use.posterior > LEAST_POSTERIOR:
+    if use.posterior > MIN_POSTERIOR:
         spans.uses.push_back(use)
     return 0

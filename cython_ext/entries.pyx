@@ -1,4 +1,4 @@
-"""The smoothed lexicon's rows. pcfg/smoothing.py has the formulas and the names.
+"""The smoothed lexicon's rows. chartparser/lexicon/smoothing.py has the formulas and the names.
 
 Cost: O(annotated tags) an entry.
 """

@@ -6,7 +6,7 @@
 
 
 def expected_counts(
-    Grammar grammar, Words words, size_t budget, brackets=None, bound=None, bint counting=True
+    Grammar grammar, InputLattice words, size_t budget, brackets=None, bound=None, bint counting=True
 ):
     """The words' log probability, and expected counts by rule and by [word][tag].
 

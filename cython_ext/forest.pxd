@@ -2,7 +2,7 @@ cimport cython
 from libcpp.vector cimport vector
 
 from cython_ext.grammar cimport NONE, Grammar
-from cython_ext.words cimport Words
+from cython_ext.words cimport InputLattice
 
 
 cdef struct Item:
@@ -36,7 +36,7 @@ cdef inline bint loops(Edge edge, Group group) noexcept nogil:
 @cython.final
 cdef class Forest:
     cdef readonly Grammar grammar
-    cdef readonly Words words
+    cdef readonly InputLattice words
     cdef readonly int root     # an item, or NONE if the forest is empty
     cdef readonly size_t budget
     cdef vector[Item] items    # parents before children, except within a cyclic group

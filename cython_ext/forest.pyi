@@ -2,11 +2,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cython_ext.grammar import Grammar
-from cython_ext.words import Words
+from cython_ext.words import InputLattice
 
 class Forest:
     grammar: Grammar
-    words: Words
+    words: InputLattice
     root: int
     budget: int
     def __bool__(self) -> bool: ...
@@ -15,4 +15,4 @@ class Forest:
     @property
     def edge_table(self) -> NDArray[np.intc]: ...
 
-def given_tree(grammar: Grammar, words: Words, rules: ArrayLike, budget: int) -> Forest: ...
+def given_tree(grammar: Grammar, words: InputLattice, rules: ArrayLike, budget: int) -> Forest: ...

@@ -21,7 +21,7 @@ cdef class Forest:
     name children that come later. `budget` is the most bytes that any step may use.
     """
 
-    def __cinit__(self, Grammar grammar not None, Words words not None, size_t budget):
+    def __cinit__(self, Grammar grammar not None, InputLattice words not None, size_t budget):
         if words.tag_count > grammar.symbol_count:
             raise ValueError("the words have more tags than the grammar has symbols")
         self.grammar, self.words, self.root, self.budget = grammar, words, NONE, budget
@@ -105,7 +105,7 @@ cdef class Forest:
         return int_table(<const int*>self.edges.data(), self.edges.size(), 3)
 
 
-def given_tree(Grammar grammar, Words words, rules, size_t budget):
+def given_tree(Grammar grammar, InputLattice words, rules, size_t budget):
     """The tree with these rules in preorder, each −1 standing for the next word."""
     cdef Forest tree = Forest(grammar, words, budget)
     cdef vector[int] steps = read_indices(rules, NONE, grammar.rules.size(), "rules")

@@ -15,7 +15,7 @@ ctypedef fused cell:
     float
     Wide
 
-cdef int MOST_SWEEPS = 20_000  # of a unary cycle
+cdef int MAX_SWEEPS = 20_000  # of a unary cycle
 
 
 @cython.final
@@ -126,7 +126,7 @@ cdef int subtrees_inside(SubtreeScores scores, vector[cell]& cells, cell* weight
     scratch.resize(<size_t>scores.fragments.most_factors * scores.layout.widest)
     for g in range(<int>scores.forest.groups.size() - 1, -1, -1):
         group = scores.forest.groups[g]
-        for sweep in range(MOST_SWEEPS):
+        for sweep in range(MAX_SWEEPS):
             # An open fragment may have to climb a whole chain of nodes before any S shows it.
             changed = group.cyclic and sweep <= scores.graph.longest_chain
             for i in range(group.end - 1, group.first - 1, -1):

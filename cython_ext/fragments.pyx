@@ -20,8 +20,8 @@ from cython_ext.grammar cimport NONE
 from cython_ext.semirings cimport wide_exp
 
 # Within these bounds, scores that differ by more than single precision's range cannot matter.
-cdef double LEAST_COMPACT_CUT = 1e-3
-cdef double LEAST_COMPACT_WEIGHT = 1e-12
+cdef double MIN_COMPACT_CUT = 1e-3
+cdef double MIN_COMPACT_WEIGHT = 1e-12
 
 
 cdef class Fragments:
@@ -55,11 +55,11 @@ cdef class Fragments:
         cdef Wide weight
         self.compact = even
         for value in self.cut:
-            self.compact &= value >= LEAST_COMPACT_CUT
+            self.compact &= value >= MIN_COMPACT_CUT
         self.root_weights.reserve(logs.size())
         for value in logs:
             self.root_weights.push_back(wide_exp(value))
-            self.compact &= LEAST_COMPACT_WEIGHT <= self.root_weights.back().real() <= 2
+            self.compact &= MIN_COMPACT_WEIGHT <= self.root_weights.back().real() <= 2
         if self.compact:
             self.compact_weights.reserve(logs.size())
             for weight in self.root_weights:

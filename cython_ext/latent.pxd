@@ -4,7 +4,7 @@ from cython_ext.grammar cimport Grammar
 
 
 cdef enum:
-    MOST_STATES = 64
+    MAX_STATES = 64
 
 cdef struct Shape:  # of a rule's tensor, [parent state][left state][right state, padded]
     Py_ssize_t first  # in `probs`

@@ -14,7 +14,7 @@ cdef class LatentGrammar:
 
     states: the number of states of each symbol.
     probs: each rule's tensor in turn: [parent][left][right], or [parent][child].
-    rows: a row (tag, key) per emission row, rising. A word's key is its id in Words.
+    rows: a row (tag, key) per emission row, rising. A word's key is its id in InputLattice.
     emissions: each row in turn: P(word | tag, state) / P(word | tag), for each of the tag's states.
     wider_keys: for each key, a higher one to try if a tag has no row for it, or −1. A word that
         finds no row is equally likely in all states.
@@ -26,7 +26,7 @@ cdef class LatentGrammar:
         cdef Py_ssize_t size = 0, given = 0
         cdef int count, row, i
         self.grammar = grammar
-        self.states = read_indices(states, 1, MOST_STATES + 1, "numbers of states")
+        self.states = read_indices(states, 1, MAX_STATES + 1, "numbers of states")
         if <int>self.states.size() != grammar.symbol_count or self.states[grammar.root] != 1:
             raise ValueError("every symbol needs a number of states, and the root just one")
         for rule in grammar.closure:

@@ -27,7 +27,7 @@ cdef class LatentScores(Scores):
         for edge in forest.edges:
             if not is_leaf(edge):
                 steps += latent.shapes[edge.rule].parents * latent.shapes[edge.rule].lefts
-        if steps > 4 * forest.budget or forest.items.size() * MOST_STATES * 8 > forest.budget:
+        if steps > 4 * forest.budget or forest.items.size() * MAX_STATES * 8 > forest.budget:
             raise BudgetError("the forest has too many states")
         with nogil:
             watch.begin()
@@ -53,7 +53,7 @@ cdef class LatentScores(Scores):
 
     cdef int fill_inside(self) except -1 nogil:
         cdef int i, e, a, states
-        cdef float[MOST_STATES] values
+        cdef float[MAX_STATES] values
         cdef float share, total
         cdef float* own
         cdef Wide scale
@@ -93,7 +93,7 @@ cdef class LatentScores(Scores):
         cdef float* left = &one if is_unary(edge) else self.cells_of(edge.left)
         cdef float* right = self.cells_of(edge.left if is_unary(edge) else edge.right)
         cdef float* probs = self.latent.probs.data() + shape.first
-        cdef int[MOST_STATES] lefts
+        cdef int[MAX_STATES] lefts
         cdef int left_count = likely_states(left, shape.lefts, lefts)
         cdef Lanes[float] total, inner, factor
         for a in range(shape.parents):
@@ -118,8 +118,8 @@ cdef class LatentScores(Scores):
     cdef int fill_outside(self, float* rule_slopes, double* row_counts) except -1 nogil:
         """With tables, also add ∂ log P / ∂ P(rule) to one and expected emissions to the other."""
         cdef int i, e, a, row, states
-        cdef float[MOST_STATES] above
-        cdef float[MOST_STATES] values
+        cdef float[MAX_STATES] above
+        cdef float[MAX_STATES] values
         cdef float share
         cdef Item item
         cdef Edge edge
@@ -151,7 +151,7 @@ cdef class LatentScores(Scores):
         cdef float* left = &one if is_unary(edge) else self.cells_of(edge.left)
         cdef float* right = self.cells_of(child)
         cdef float* probs = self.latent.probs.data() + shape.first
-        cdef int[MOST_STATES] parents
+        cdef int[MAX_STATES] parents
         cdef int a, b, c, place, parent_count = 0
         cdef Lanes[float] total, inner, factor, both
         for a in range(shape.parents):
@@ -203,7 +203,7 @@ cdef class LatentScores(Scores):
     cdef int draw_step(self, int i, int a, double chance, int* left, int* right) noexcept nogil:
         """An edge for the item in state a, and states for its children."""
         cdef int e, b, c, chosen = NONE
-        cdef float[MOST_STATES] values
+        cdef float[MAX_STATES] values
         cdef float* probs
         cdef float* rights
         cdef double share, weight, part, goal = chance * self.cells_of(i)[a]

@@ -7,7 +7,7 @@
 # Cost: an inside pass, and O(n² · rules).
 
 
-def prefix_log_probs(Grammar grammar, Grammar corners not None, Words words, size_t budget):
+def prefix_log_probs(Grammar grammar, Grammar corners not None, InputLattice words, size_t budget):
     """For each word, the log probability of the sentences that start with all up to it; and then
     that of the sentence itself.
 

@@ -13,7 +13,7 @@ from libcpp.vector cimport vector
 from cython_ext.arrays cimport group_by, read_indices
 from cython_ext.forest cimport Edge, Forest, Item, is_leaf
 from cython_ext.grammar cimport NONE, Grammar, Rule
-from cython_ext.words cimport Arc, Words
+from cython_ext.words cimport Arc, InputLattice
 
 
 cdef class Refinement:
@@ -63,7 +63,7 @@ cdef class Refinement:
                 Step(i, self.state_of[rule.left], self.state_of[max(rule.right, 0)])
             )
 
-    def project(self, Forest forest not None, Words words=None):
+    def project(self, Forest forest not None, InputLattice words=None):
         """A forest that `refine` made, or a part of one, in the coarse grammar.
 
         Items that differ only in their annotation become one. Without `words` for the coarse
@@ -74,7 +74,7 @@ cdef class Refinement:
         cdef Arc arc
         if words is None:
             spans = [(arc.start, arc.end) for arc in forest.words.arcs]
-            words = Words([[]] * len(spans), spans=spans)
+            words = InputLattice([[]] * len(spans), spans=spans)
         if words.arcs.size() != forest.words.arcs.size():
             raise ValueError("the words are not the forest's")
         cdef Forest image = Forest(self.coarse, words, forest.budget)
@@ -82,7 +82,7 @@ cdef class Refinement:
             merge_items(self, forest, image)
         return image
 
-    def refine(self, Forest forest not None, Words words not None):
+    def refine(self, Forest forest not None, InputLattice words not None):
         """The fine forest over these words, which are the forest's own with fine tags."""
         if forest.grammar is not self.coarse or words.arcs.size() != forest.words.arcs.size():
             raise ValueError("the forest belongs to another grammar or to other words")

@@ -18,7 +18,7 @@ from cython_ext.scores cimport Scores, scramble
 
 ctypedef pair[uint64_t, int] Vote  # a tree's hash, and the number of the sample that drew it
 
-cdef size_t MOST_TIES_COMPARED = 100
+cdef size_t MAX_TIES_COMPARED = 100
 
 
 cdef int draw(Scores scores, uint64_t seed, int sample, vector[int]& edges) except -1 nogil:
@@ -37,7 +37,7 @@ cdef int find_leaders(vector[Vote]& votes, vector[int]& leaders) except -1 nogil
         if end - first > most:
             most = end - first
             leaders.clear()
-        if end - first == most and leaders.size() < MOST_TIES_COMPARED:
+        if end - first == most and leaders.size() < MAX_TIES_COMPARED:
             leaders.push_back(votes[first].second)
         first = end
     return most

@@ -1,6 +1,6 @@
 from collections.abc import Callable, Mapping, Sequence
 
-MOST_DEPTH: int
+MAX_DEPTH: int
 
 _Tree = tuple[tuple[str, ...], tuple[int, ...], tuple[int, ...]]
 

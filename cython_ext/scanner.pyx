@@ -13,7 +13,7 @@ from unicodedata import normalize
 from cython_ext.errors import ScanError
 
 cdef int NO_NODE = -1
-MOST_DEPTH = 10_000
+MAX_DEPTH = 10_000
 
 
 cdef inline bint is_space(Py_UCS4 char) noexcept:
@@ -39,7 +39,7 @@ cdef class Scanner:
     def __cinit__(self, unescape, bint sites):
         """With `sites`, a labelled node may be empty. `unescape` is for words with a hyphen."""
         self.labels, self.empties, self.known, self.node = [], [], {}, NO_NODE
-        self.unescape, self.sites, self.most_depth = unescape, sites, MOST_DEPTH
+        self.unescape, self.sites, self.most_depth = unescape, sites, MAX_DEPTH
 
     @property
     def is_open(self):
@@ -118,7 +118,7 @@ cdef class Scanner:
 
 
 def is_plain(tuple labels not None, tuple parents not None, tuple leaves not None, is_odd):
-    """Whether none of the rules in treebanks/conventions.py can apply, as is so for most trees.
+    """Whether none of the rules in treebanks/formats/conventions.py can apply, as is so for most trees.
 
     Then every word has a tag, no label `is_odd`, only -NONE- stands over "0" or a word that starts
     with "*", and the first word has no "=" or "/".

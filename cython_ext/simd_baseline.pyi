@@ -11,7 +11,7 @@ from cython_ext.fragments import Fragments
 from cython_ext.grammar import Grammar
 from cython_ext.latent import LatentGrammar
 from cython_ext.scores import Scores
-from cython_ext.words import Words
+from cython_ext.words import InputLattice
 
 VECTOR_LEVEL: int
 
@@ -27,24 +27,24 @@ def latent_counts(
 ) -> tuple[float, NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]: ...
 def expected_counts(
     grammar: Grammar,
-    words: Words,
+    words: InputLattice,
     budget: int,
     brackets: Sequence[tuple[int, int]] | None = None,
     bound: ArrayLike | None = None,
     counting: bool = True,
 ) -> tuple[float, NDArray[np.float64], NDArray[np.float64]]: ...
-def sentence_log_prob(grammar: Grammar, words: Words, budget: int) -> float: ...
+def sentence_log_prob(grammar: Grammar, words: InputLattice, budget: int) -> float: ...
 def prefix_log_probs(
-    grammar: Grammar, corners: Grammar, words: Words, budget: int
+    grammar: Grammar, corners: Grammar, words: InputLattice, budget: int
 ) -> NDArray[np.float64]: ...
-def viterbi_forest(grammar: Grammar, words: Words, budget: int) -> Forest: ...
+def viterbi_forest(grammar: Grammar, words: InputLattice, budget: int) -> Forest: ...
 def parse_forest(
     grammar: Grammar,
-    words: Words,
+    words: InputLattice,
     budget: int,
     threshold: float = 0,
     brackets: Sequence[tuple[int, int]] = (),
     barred: Sequence[tuple[int, int, int]] = (),
 ) -> Forest: ...
-def inside_work(grammar: Grammar, words: Words, budget: int) -> tuple[float, int]: ...
-def span_posteriors(grammar: Grammar, words: Words, budget: int) -> SpanPosteriors: ...
+def inside_work(grammar: Grammar, words: InputLattice, budget: int) -> tuple[float, int]: ...
+def span_posteriors(grammar: Grammar, words: InputLattice, budget: int) -> SpanPosteriors: ...

@@ -20,12 +20,12 @@ from cython_ext.grammar cimport NONE, Grammar, Pair, Rule
 from cython_ext.lanes cimport (
     LANES, Lanes, add_multiple, add_to, add_up, clear, dot, fill, load, multiply, padded, weighted,
 )
-from cython_ext.latent cimport MOST_STATES, LatentGrammar, Shape
+from cython_ext.latent cimport MAX_STATES, LatentGrammar, Shape
 from cython_ext.nodes cimport Link, Run
 from cython_ext.processor cimport FloatWatch, vector_level
 from cython_ext.scores cimport Scores, settled, uniform
 from cython_ext.semirings cimport Best, Wide, is_zero, narrow, weigh, widen
-from cython_ext.words cimport Arc, Words
+from cython_ext.words cimport Arc, InputLattice
 
 include "chart.pxi"
 include "extract.pxi"

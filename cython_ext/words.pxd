@@ -8,7 +8,7 @@ cdef struct Arc:
     int end
     int word  # its number in the model's vocabulary, or NONE
 
-cdef class Words:
+cdef class InputLattice:
     cdef readonly int length     # the last position
     cdef readonly int tag_count  # tags are the first symbols of a grammar
     cdef vector[Arc] arcs        # by rising start

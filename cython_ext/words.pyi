@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-class Words:
+class InputLattice:
     length: int
     tag_count: int
     def __init__(

@@ -6,11 +6,11 @@ from cython_ext.arrays cimport read_indices, read_reals
 from cython_ext.grammar cimport NONE
 from cython_ext.semirings cimport wide_exp
 
-cdef int MOST_POSITIONS = 1 << 15
-cdef double MOST_LOG_WEIGHT = 1e9
+cdef int MAX_POSITIONS = 1 << 15
+cdef double MAX_LOG_WEIGHT = 1e9
 
 
-cdef class Words:
+cdef class InputLattice:
     """Immutable.
 
     probs: a row per word, a column per tag: P(word | tag).
@@ -24,15 +24,15 @@ cdef class Words:
 
     def __cinit__(self, probs, ids=None, spans=None, boosts=None, kinds=None, log_weights=None):
         probs = np.asarray(probs)
-        if probs.ndim != 2 or not 0 < len(probs) < MOST_POSITIONS:
-            raise ValueError(f"word probabilities need from 1 to {MOST_POSITIONS - 1} rows")
+        if probs.ndim != 2 or not 0 < len(probs) < MAX_POSITIONS:
+            raise ValueError(f"word probabilities need from 1 to {MAX_POSITIONS - 1} rows")
         cdef int i, count = len(probs)
         self.tag_count = probs.shape[1]
         self.probs = read_reals(probs, 0, 2, "word probabilities")
         if boosts is not None:
             self._boost(np.asarray(boosts), kinds)
         if log_weights is not None:
-            for log_weight in read_reals(log_weights, -MOST_LOG_WEIGHT, MOST_LOG_WEIGHT, "weights"):
+            for log_weight in read_reals(log_weights, -MAX_LOG_WEIGHT, MAX_LOG_WEIGHT, "weights"):
                 self.weights.push_back(wide_exp(log_weight))
             if <int>self.weights.size() != count:
                 raise ValueError("every word needs one weight")
@@ -41,7 +41,7 @@ cdef class Words:
         if ids is not None:
             words = read_indices(ids, NONE, 2 ** 31 - 1, "word ids")
         if spans is not None:
-            positions = read_indices(np.ravel(spans), 0, MOST_POSITIONS, "positions")
+            positions = read_indices(np.ravel(spans), 0, MAX_POSITIONS, "positions")
         else:
             for i in range(2 * count):
                 positions.push_back((i + 1) // 2)

@@ -1,6 +1,6 @@
 """Data-Oriented Parsing: every subtree of a treebank is a rule of the grammar."""
 
-from dop.listing import Fragment, Listing
+from dop.fragments.listing import Fragment, Listing
 from dop.model import DOP
 from dop.settings import Settings
 from dop.training import train

@@ -21,8 +21,8 @@ from treebanks import InputError
 
 NO_SITE, CHOSEN_SITE, FORCED_SITE = range(3)  # as in cython_ext/fragments.pxd
 NO_LAYER = -1
-MOST_MOVES_TRIED = 3_000_000
-MOST_LAYERS = 200
+MAX_MOVES_TRIED = 3_000_000
+MAX_LAYERS = 200
 
 Move = tuple[int, int, int, int, int, int]  # table, layer, and a layer and a site for each child
 
@@ -83,7 +83,7 @@ def build_automaton(subtrees: Subtrees) -> Automaton:
     leaf_table = len(builder.shapes)
     moves = _trimmed(builder.moves, builder.final, leaf_table)
     number = _equal_layers(moves, {layer for table, layer in builder.final if table == leaf_table})
-    if max(number.values()) >= MOST_LAYERS:
+    if max(number.values()) >= MAX_LAYERS:
         raise _too_large()
     final = np.zeros((leaf_table + 1, max(number.values()) + 1), np.int32)
     for table, layer in builder.final:
@@ -142,8 +142,8 @@ class _Builder:
         return shapes.tolist(), shape_of.ravel()
 
     def _spend(self, moves: float) -> None:
-        self.tried += int(min(moves, 2 * MOST_MOVES_TRIED))
-        if self.tried > MOST_MOVES_TRIED:
+        self.tried += int(min(moves, 2 * MAX_MOVES_TRIED))
+        if self.tried > MAX_MOVES_TRIED:
             raise _too_large()
 
     def _allows(self, summary: Summary) -> bool:
@@ -225,7 +225,7 @@ class _Builder:
 
 def _too_large() -> InputError:
     return InputError(
-        f"these limits need an automaton of more than {MOST_LAYERS} layers, or of too many moves; "
+        f"these limits need an automaton of more than {MAX_LAYERS} layers, or of too many moves; "
         "lower one of them, or leave one out"
     )
 

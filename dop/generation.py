@@ -11,10 +11,10 @@ import numpy as np
 
 from chartparser.arrays import Reals
 from dop.automaton import CHOSEN_SITE, FORCED_SITE
+from dop.estimators.weights import LOGS, layer_totals
 from dop.model import DOP
 from dop.subtrees import node_levels
-from dop.weights import LOGS, layer_totals
-from pcfg.generation import Expansion, Lottery
+from pcfg.generation import Categorical, Expansion
 from treebanks import InputError
 
 
@@ -26,7 +26,7 @@ class Place(NamedTuple):
     layer: int = 0
 
 
-class FragmentGrower:
+class FragmentSampler:
     def __init__(self, model: DOP) -> None:
         tsg = self._tsg = model.parameters.grammar
         if (
@@ -42,17 +42,17 @@ class FragmentGrower:
         self._symbols = np.r_[self._productions[self._production_of, 0], tsg.leaves[:, 0]]
         self._roots, self._steps = cache(self._root_choices), cache(self._step_choices)
 
-    def expand(self, node: Place, chance: random.Random) -> Expansion | None:
+    def expand(self, node: Place, rng: random.Random) -> Expansion | None:
         if node.node < 0:
             if not (roots := self._roots(node.symbol)):
                 return None
-            node = Place(node.symbol, *map(int, roots.draw(chance)))
+            node = Place(node.symbol, *map(int, roots.draw(rng)))
         labels, leaf = self._model.symbols.labels[node.symbol], node.node - len(self._tsg.children)
         if leaf >= 0:
             return labels, [self._model.counts.words[self._tsg.leaves[leaf, 1]]]
-        return labels, [side.draw(chance) for side in self._steps(node).draw(chance)]
+        return labels, [side.draw(rng) for side in self._steps(node).draw(rng)]
 
-    def _root_choices(self, symbol: int) -> Lottery[tuple[int, int]]:
+    def _root_choices(self, symbol: int) -> Categorical[tuple[int, int]]:
         """Over the nodes and layers at which a fragment can start."""
         tsg, nodes = self._tsg, np.flatnonzero(self._symbols == symbol)
         inner, leaves = np.split(nodes, [nodes.searchsorted(len(tsg.children))])
@@ -62,9 +62,9 @@ class FragmentGrower:
         nodes = np.r_[inner[rows], leaves]
         logs = np.r_[self._totals[inner[rows], layers], LOGS.of(leaf_probs)]
         options = np.c_[nodes, np.r_[layers, 0 * leaves]].tolist()
-        return Lottery(options, _relative(logs + tsg.root_log_weights[nodes]))
+        return Categorical(options, _relative(logs + tsg.root_log_weights[nodes]))
 
-    def _step_choices(self, place: Place) -> Lottery[list[Lottery[Place]]]:
+    def _step_choices(self, place: Place) -> Categorical[list[Categorical[Place]]]:
         """Over the automaton's moves, each with the choice at each child to stop or go on."""
         tsg, production = self._tsg, self._production_of[place.node]
         moves = tsg.automaton.moves
@@ -81,11 +81,11 @@ class FragmentGrower:
                 log_total += np.logaddexp(*ways)
                 if symbol >= 0:
                     sides.append(
-                        Lottery([Place(symbol), Place(symbol, child, layer)], _relative(ways))
+                        Categorical([Place(symbol), Place(symbol, child, layer)], _relative(ways))
                     )
             options.append(sides)
             logs.append(log_total)
-        return Lottery(options, _relative(np.array(logs)))
+        return Categorical(options, _relative(np.array(logs)))
 
 
 def _relative(logs: Reals) -> list[float]:

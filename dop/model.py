@@ -6,16 +6,16 @@ from typing import Annotated, get_args
 
 import cython_ext as kernels
 from chartparser.arrays import Ints, Reals, check_indices, sum_by
+from chartparser.decoders import Derivation, Scorer
+from chartparser.lexicon.plain import Lexicon, PlainLexicon
+from chartparser.lexicon.smoothing import SmoothedLexicon
+from chartparser.records import Decoder
 from chartparser.storage import component
 from cython_ext import Forest, RuleScores, Scores
 from dop.automaton import Automaton
-from pcfg.decoding import Derivation, Scorer
-from pcfg.lexicon import Lexicon, PlainLexicon
-from pcfg.records import Decoder
-from pcfg.smoothing import SmoothedLexicon
-from pcfg.training import Training, TreebankModel
+from pcfg.training import PcfgParameters, TreebankModel
 
-LEAST_EDGE_POSTERIOR = 3e-3  # under the PCFG, for an edge to be scored with fragments
+MIN_EDGE_POSTERIOR = 3e-3  # under the PCFG, for an edge to be scored with fragments
 
 
 @component("fragments")
@@ -46,10 +46,10 @@ class WordWeights:
 
 @component("dop")
 @dataclass(frozen=True)
-class Learned:
+class DopParameters:
     """All that is in a DOP model's file."""
 
-    pcfg: Annotated[Training, "pcfg"]
+    pcfg: Annotated[PcfgParameters, "pcfg"]
     grammar: Annotated[TreeGrammar, "grammar"]
     words: Annotated[WordWeights, "words"]
     settings: Annotated[str, "settings"]  # in JSON, for the record
@@ -68,7 +68,7 @@ class FragmentScorer(Scorer):
         self.fragments = fragments
 
     def narrow(self, scores: RuleScores, pruning: float) -> Forest:
-        return scores.pruned(LEAST_EDGE_POSTERIOR * pruning)
+        return scores.pruned(MIN_EDGE_POSTERIOR * pruning)
 
     def score(self, forest: Forest, exact: bool) -> Scores:
         return kernels.SubtreeScores(forest, self.fragments, rough=not exact)
@@ -79,28 +79,28 @@ class FragmentScorer(Scorer):
         return Derivation(found[0], float(found[1][0]), found[1])
 
 
-class DOP(TreebankModel, kind="dop", parameters=Learned):
+class DOP(TreebankModel, kind="dop", parameters=DopParameters):
     """A DOP model. It parses over the forest of the PCFG of its own rules."""
 
-    parameters: Learned
+    parameters: DopParameters
 
-    def __init__(self, learned: Learned) -> None:
-        super().__init__(learned.pcfg, _lexicon(learned.pcfg, learned.words))
-        self.parameters = learned
+    def __init__(self, parameters: DopParameters) -> None:
+        super().__init__(parameters.pcfg, _lexicon(parameters.pcfg, parameters.words))
+        self.parameters = parameters
         self.default_decoder = "sample" if self.plain else "brackets"
-        self.fragments = kernel_fragments(self.grammar, learned)
+        self.fragments = kernel_fragments(self.grammar, parameters)
         self.scorer = FragmentScorer(self.fragments)
 
 
-def kernel_fragments(grammar: kernels.Grammar, learned: Learned) -> kernels.Fragments:
-    tsg, automaton = learned.grammar, learned.grammar.automaton
-    nodes = tsg.rules, tsg.sizes, tsg.leaves, tsg.children, learned.words.open_words
+def kernel_fragments(grammar: kernels.Grammar, parameters: DopParameters) -> kernels.Fragments:
+    tsg, automaton = parameters.grammar, parameters.grammar.automaton
+    nodes = tsg.rules, tsg.sizes, tsg.leaves, tsg.children, parameters.words.open_words
     weights = tsg.root_log_weights, tsg.cut, tsg.keep
     limits = automaton.table_of, automaton.moves, automaton.final
     return kernels.Fragments(kernels.NodeGraph(grammar, *nodes), *weights, *limits, automaton.even)
 
 
-def _lexicon(training: Training, words: WordWeights) -> Lexicon:
+def _lexicon(training: PcfgParameters, words: WordWeights) -> Lexicon:
     counts = training.counts
     check_indices("flags", words.open_words, 0, 2)
     shapes = words.leaf_probs.shape, words.unseen_probs.shape, words.open_words.shape

@@ -9,13 +9,13 @@ import numpy as np
 
 import cython_ext as kernels
 from chartparser.arrays import Ints, Reals
+from chartparser.counts import Counts, Nodes, count_trees
 from dop.settings import Settings
-from pcfg.counts import Counts, Nodes, count_trees
 from pcfg.training import binarised, kernel_grammar
 from treebanks import InputError
-from treebanks.binary import START, labels_of
-from treebanks.clean import category
-from treebanks.heads import HeadRules
+from treebanks.transforms.binary import START, labels_of
+from treebanks.transforms.clean import category
+from treebanks.transforms.heads import HeadRules
 from treebanks.tree import AnyTree, FlatTree
 
 NO_HEAD = -1

@@ -10,15 +10,15 @@ import numpy as np
 
 from chartparser.arrays import Reals, sum_by
 from dop.automaton import build_automaton
-from dop.explicit import FragmentGraph
-from dop.good_turing import dop3_grammar
-from dop.held_out import estimate_stop_probs
-from dop.mining import Mine
-from dop.model import DOP, Learned, TreeGrammar, WordWeights
+from dop.estimators.good_turing import dop3_grammar
+from dop.estimators.held_out import estimate_stop_probs
+from dop.estimators.weights import node_totals, root_weights
+from dop.fragments.explicit import FragmentGraph
+from dop.fragments.mining import Mine
+from dop.model import DOP, DopParameters, TreeGrammar, WordWeights
 from dop.settings import Settings
 from dop.subtrees import Subtrees
-from dop.weights import node_totals, root_weights
-from pcfg.training import Training
+from pcfg.training import PcfgParameters
 from treebanks.tree import AnyTree
 
 
@@ -56,11 +56,13 @@ def weigh(subtrees: Subtrees, stop_probs: Reals | None = None) -> DOP:
         )
         words = WordWeights(leaf_probs, unseen, np.zeros(len(counts.words), np.int8))
     smooth = settings.unknown_words == "spelling"
-    training = Training.of(counts, subtrees.nodes, settings.plain, smooth, settings.keep_functions)
+    training = PcfgParameters.of(
+        counts, subtrees.nodes, settings.plain, smooth, settings.keep_functions
+    )
     record = asdict(settings) | {
         "head_rules": settings.head_rules and Path(settings.head_rules).name
     }
-    return DOP(Learned(training, grammar, words, json.dumps(record)))
+    return DOP(DopParameters(training, grammar, words, json.dumps(record)))
 
 
 def step_weights(subtrees: Subtrees) -> tuple[Reals, Reals]:

@@ -7,16 +7,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from dopkit.corpus import parse_all
     from dopkit.description import describe
     from dopkit.ensemble import Ensemble, train_ensemble
     from dopkit.generation import generate
     from dopkit.lattices import Arc, Lattice, LatticeParser, parse_lattice, read_lattices
     from dopkit.loading import load
     from dopkit.nltk_bridge import Parser, ViterbiParser, to_nltk
-    from dopkit.sentences import Sentence, read_sentences
+    from dopkit.runs.corpus import parse_all
     from pcfg import Options, Parse
     from treebanks import InputError
+    from treebanks.formats.sentences import Sentence, read_sentences
 
 __all__ = [
     "Arc",
@@ -41,14 +41,14 @@ __all__ = [
 ]
 
 _HOMES = {
-    "dopkit.corpus": ["parse_all"],
+    "dopkit.runs.corpus": ["parse_all"],
     "dopkit.description": ["describe"],
     "dopkit.ensemble": ["Ensemble", "train_ensemble"],
     "dopkit.generation": ["generate"],
     "dopkit.lattices": ["Arc", "Lattice", "LatticeParser", "parse_lattice", "read_lattices"],
     "dopkit.loading": ["load"],
     "dopkit.nltk_bridge": ["Parser", "ViterbiParser", "to_nltk"],
-    "dopkit.sentences": ["Sentence", "read_sentences"],
+    "treebanks.formats.sentences": ["Sentence", "read_sentences"],
     "pcfg": ["Options", "Parse"],
     "treebanks": ["InputError"],
 }

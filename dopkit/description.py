@@ -4,15 +4,15 @@ import json
 import math
 from typing import Any
 
-from dop.model import DOP, Learned
+from dop.model import DOP, DopParameters
 from dopkit.ensemble import Ensemble
 from ngrams import WordModel
 from pcfg import PCFG, Latent, Model, TextGrammar
+from pcfg.latent.split_merge import States
 from pcfg.rules import binarised_rules, consistency
-from pcfg.split_merge import States
-from pcfg.text_format import TextRules
+from pcfg.text.writing import TextRules
 from pcfg.training import TreebankModel
-from treebanks.binary import labels_of
+from treebanks.transforms.binary import labels_of
 
 Facts = dict[str, Any]
 
@@ -79,7 +79,7 @@ def _particulars(model: TreebankModel) -> Facts:
     return facts
 
 
-def _fragments(learned: Learned) -> Facts:
+def _fragments(learned: DopParameters) -> Facts:
     settings = {name: value for name, value in json.loads(learned.settings).items() if value}
     return {"settings": settings, "size": {"distinct_nodes": len(learned.grammar.children)}}
 

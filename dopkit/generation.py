@@ -4,11 +4,11 @@ import random
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from dop.generation import FragmentGrower
+from chartparser.records import MAX_WORDS
+from dop.generation import FragmentSampler
 from dop.model import DOP
 from pcfg import PCFG, Latent, Model, TextGrammar
-from pcfg.generation import Grower, RuleGrower, StateGrower, grow
-from pcfg.records import MOST_WORDS
+from pcfg.generation import RuleSampler, StateSampler, TreeSampler, sample_tree
 from pcfg.rules import binarised_rules
 from treebanks import InputError
 from treebanks.tree import FlatTree
@@ -17,23 +17,23 @@ if TYPE_CHECKING:
     import nltk
 
 DEFAULT_MAX_WORDS = 200
-MOST_TRIES = 1000  # for one tree
-_MOST_WORDS_TRIED = 400_000  # so that a high bound does not make a refusal slow
+MAX_TRIES = 1000  # for one tree
+_MAX_WORDS_TRIED = 400_000  # so that a high bound does not make a refusal slow
 
 
 class Generator:
     """A tree that outgrows `max_words` is dropped, counted in `dropped`, and drawn again."""
 
     def __init__(self, model: Model, seed: int = 0, max_words: int = DEFAULT_MAX_WORDS) -> None:
-        if not 1 <= max_words <= MOST_WORDS:
-            raise InputError(f"max_words must be from 1 to {MOST_WORDS}")
-        self._grower, self._max_words, self.dropped = _grower(model), max_words, 0
-        self._chance = random.Random(str(seed))
+        if not 1 <= max_words <= MAX_WORDS:
+            raise InputError(f"max_words must be from 1 to {MAX_WORDS}")
+        self._sampler, self._max_words, self.dropped = _sampler(model), max_words, 0
+        self._rng = random.Random(str(seed))
 
     def draw(self) -> FlatTree:
-        tries = min(MOST_TRIES, _MOST_WORDS_TRIED // self._max_words)
+        tries = min(MAX_TRIES, _MAX_WORDS_TRIED // self._max_words)
         for _ in range(tries):
-            if tree := grow(self._grower, self._chance, self._max_words):
+            if tree := sample_tree(self._sampler, self._rng, self._max_words):
                 return tree
             self.dropped += 1
         raise InputError(
@@ -42,13 +42,13 @@ class Generator:
         )
 
 
-def _grower(model: Model) -> Grower:
+def _sampler(model: Model) -> TreeSampler:
     if isinstance(model, PCFG | TextGrammar):
-        return RuleGrower(binarised_rules(model))
+        return RuleSampler(binarised_rules(model))
     if isinstance(model, DOP):
-        return FragmentGrower(model)
+        return FragmentSampler(model)
     if isinstance(model, Latent):
-        return StateGrower(model)
+        return StateSampler(model)
     raise InputError("an ensemble has no distribution over sentences; use a PCFG or DOP model")
 
 

@@ -6,17 +6,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from chartparser.storage import is_model_file, load_saved
-from dop.fragment_file import is_fragment_file, read_fragments
+from dop.fragments.file import is_fragment_file, read_fragments
 from pcfg import Model, TextGrammar
-from pcfg.em import CHECKPOINT_KIND
-from pcfg.text_reading import read_rules
+from pcfg.em.training import CHECKPOINT_KIND
+from pcfg.text.reading import read_rules
 from treebanks import InputError
 from treebanks.files import STANDARD_INPUT, Source, name_of, read_lines
 
 if TYPE_CHECKING:
     from ngrams import WordModel
 
-_MOST_ARPA_PREAMBLE = 200  # toolkits put lines of their own before the data
+_MAX_ARPA_PREAMBLE = 200  # toolkits put lines of their own before the data
 # Importing a model's module puts its kind in the registry. Each is imported only if it is needed.
 _MODULES = {"dop": "dop", "ensemble": "dopkit.ensemble"}
 
@@ -46,7 +46,7 @@ def load_any(path: Source, encoding: str = "utf-8") -> "Model | WordModel":
 
 def _from_text(path: Source, encoding: str) -> "Model | WordModel":
     stream = read_lines(path, encoding)
-    lines = list(islice(stream, _MOST_ARPA_PREAMBLE))
+    lines = list(islice(stream, _MAX_ARPA_PREAMBLE))
     if any(line.strip() == "\\data\\" for _, line in lines):
         from ngrams.loading import from_arpa
 

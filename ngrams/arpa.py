@@ -11,7 +11,7 @@ import numpy as np
 from chartparser.arrays import Ints, Reals
 from ngrams import trie
 from ngrams.corpus import END, MARKS, START, UNKNOWN
-from ngrams.tables import MOST_ORDER, Level, Tables
+from ngrams.tables import MAX_ORDER, Level, Tables
 from treebanks import InputError
 from treebanks.files import Source, replacing
 from treebanks.tokens import split_tokens
@@ -83,8 +83,8 @@ class _Reader:
         sizes = list[int]()
         while (match := _SIZE.fullmatch(self._advance())) and int(match[1]) == len(sizes) + 1:
             sizes.append(int(match[2]))
-        if not 1 <= len(sizes) <= MOST_ORDER:
-            raise self._error(f"expected 'ngram 1=COUNT' and so on, up to at most {MOST_ORDER}")
+        if not 1 <= len(sizes) <= MAX_ORDER:
+            raise self._error(f"expected 'ngram 1=COUNT' and so on, up to at most {MAX_ORDER}")
         sections = [self._section(n, size) for n, size in enumerate(sizes, start=1)]
         self._expect("\\end\\")
         return sections

@@ -11,20 +11,20 @@ from ngrams.tables import Tables
 
 @component("back-off model")
 @dataclass(frozen=True)
-class Learned:
+class BackoffParameters:
     """All that is in its file."""
 
     tables: Annotated[Tables, "tables"]
     smoothing: Annotated[str, "smoothing"]
 
 
-class BackoffModel(WordModel, kind="ngram", parameters=Learned):
-    parameters: Learned
+class BackoffModel(WordModel, kind="ngram", parameters=BackoffParameters):
+    parameters: BackoffParameters
 
-    def __init__(self, learned: Learned) -> None:
-        learned.tables.check()
-        super().__init__(learned.tables.words, len(learned.tables.levels))
-        self.parameters, self.tables = learned, learned.tables
+    def __init__(self, parameters: BackoffParameters) -> None:
+        parameters.tables.check()
+        super().__init__(parameters.tables.words, len(parameters.tables.levels))
+        self.parameters, self.tables = parameters, parameters.tables
 
     def log_probs(self, grams: Ints) -> Reals:
         return self.tables.log_probs(grams)

@@ -29,4 +29,4 @@ def load(path: Source, encoding: str = "utf-8") -> WordModel:
 
 
 def from_arpa(lines: Iterable[tuple[int, str]], name: str) -> WordModel:
-    return backoff.BackoffModel(backoff.Learned(arpa.read(lines, name), "not known"))
+    return backoff.BackoffModel(backoff.BackoffParameters(arpa.read(lines, name), "not known"))

@@ -9,11 +9,11 @@ from unicodedata import normalize
 import numpy as np
 
 from chartparser.arrays import Ints, Reals
+from chartparser.lexicon.spelling import Spelling
 from chartparser.storage import SavedModel
 from ngrams import arpa
 from ngrams.corpus import MARKS, NO_WORD, START, UNKNOWN, UNKNOWN_MARKS, Corpus
 from ngrams.tables import Tables
-from pcfg.spelling import Spelling
 from treebanks.errors import counted
 from treebanks.files import Source, suffix_of
 from treebanks.text import Tokeniser

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chartparser.arrays import Reals
+from chartparser.pools import Threads, thread_count
 from cython_ext import BudgetError
 from ngrams.corpus import START, UNKNOWN, Corpus, Sentences, grams_of, unmarked
+from ngrams.grammar.prefixes import Prefixes, Tags
 from ngrams.model import WordModel
-from ngrams.prefixes import Prefixes, Tags
 from pcfg import PCFG, Model, Options, TextGrammar
-from pcfg.pools import Threads, thread_count
 from treebanks import InputError
 from treebanks.tokens import check_token, normalise
 

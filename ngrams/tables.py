@@ -16,7 +16,7 @@ from chartparser.storage import component
 from ngrams import trie
 from ngrams.corpus import MARKS
 
-MOST_ORDER = 12
+MAX_ORDER = 12
 _ROUNDING = 1e-12  # a mass under this is none
 
 
@@ -37,7 +37,7 @@ class Tables:
 
     def check(self) -> None:
         size, histories = len(self.words), 1
-        if not 1 <= len(self.levels) <= MOST_ORDER or len(self.levels[0].keys) != size:
+        if not 1 <= len(self.levels) <= MAX_ORDER or len(self.levels[0].keys) != size:
             raise ValueError("the first level must have every word")
         for number, level in enumerate(self.levels):
             check_indices("keys", level.keys, 0, histories * size)

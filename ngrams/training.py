@@ -2,12 +2,13 @@
 
 from typing import Any, Literal, get_args
 
-from ngrams import backoff, similarity
+from ngrams import backoff
 from ngrams.corpus import MARKS, UNKNOWN, UNKNOWN_MARKS, Corpus, Sentences
-from ngrams.interpolation import deleted_interpolation
 from ngrams.model import WordModel
-from ngrams.smoothing import katz, kneser_ney, relative_frequency
-from ngrams.tables import MOST_ORDER, Tables
+from ngrams.smoothing import similarity
+from ngrams.smoothing.discounting import katz, kneser_ney, relative_frequency
+from ngrams.smoothing.interpolation import deleted_interpolation
+from ngrams.tables import MAX_ORDER, Tables
 from ngrams.trie import count_up_to
 from treebanks import InputError
 
@@ -55,15 +56,15 @@ def train(
         levels = deleted_interpolation(corpus.ids, len(corpus.words), order, ids, by_count)
     tables = Tables(corpus.words, levels)
     if smoothing == "similarity":
-        return similarity.SimilarityModel(similarity.Learned(tables, nearness))
-    return backoff.BackoffModel(backoff.Learned(tables, smoothing))
+        return similarity.SimilarityModel(similarity.SimilarityParameters(tables, nearness))
+    return backoff.BackoffModel(backoff.BackoffParameters(tables, smoothing))
 
 
 def _check(order: int, smoothing: str, holds_out: bool, settings: list[str]) -> None:
     if smoothing not in get_args(Smoothing):
         raise InputError(f"smoothing must be one of {', '.join(get_args(Smoothing))}")
-    if not 1 <= order <= MOST_ORDER:
-        raise InputError(f"the order must be from 1 to {MOST_ORDER}")
+    if not 1 <= order <= MAX_ORDER:
+        raise InputError(f"the order must be from 1 to {MAX_ORDER}")
     if smoothing == "similarity" and order != 2:
         raise InputError("similarity is a model of bigrams, so its order is 2")
     if holds_out and smoothing in _FROM_COUNTS:

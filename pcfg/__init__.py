@@ -1,11 +1,11 @@
 """Probabilistic context-free grammars: trained on trees or on sentences, or written by hand."""
 
-from pcfg.em import reestimate
-from pcfg.expectation import Example
-from pcfg.latent import Latent, train_latent
-from pcfg.model import Model
-from pcfg.records import Options, Parse
-from pcfg.text_grammar import TextGrammar
+from chartparser.model import Model
+from chartparser.records import Options, Parse
+from pcfg.em.expectation import Example
+from pcfg.em.training import reestimate
+from pcfg.latent.model import Latent, train_latent
+from pcfg.text.model import TextGrammar
 from pcfg.training import PCFG, train
 
 __all__ = [

@@ -10,11 +10,11 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
-from pcfg.latent import Latent
-from pcfg.state_layout import StateLayout
-from pcfg.text_format import TextRules
+from pcfg.latent.layout import StateLayout
+from pcfg.latent.model import Latent
+from pcfg.text.writing import TextRules
 from treebanks import InputError
-from treebanks.binary import labels_of
+from treebanks.transforms.binary import labels_of
 from treebanks.tree import FlatTree, TreeBuilder
 
 NODES_PER_WORD = 20  # bounds the work on trees that grow without words
@@ -23,7 +23,7 @@ Option = TypeVar("Option")
 Expansion = tuple[Sequence[str], Sequence[Hashable]]  # labels, outermost first, and children
 
 
-class Lottery(Generic[Option]):
+class Categorical(Generic[Option]):
     """Options with weights, which need not sum to 1."""
 
     def __init__(self, options: Sequence[Option], weights: Iterable[float]) -> None:
@@ -32,28 +32,28 @@ class Lottery(Generic[Option]):
     def __bool__(self) -> bool:
         return self._sums[-1] > 0
 
-    def draw(self, chance: random.Random) -> Option:
-        return self._options[bisect_right(self._sums, chance.random() * self._sums[-1]) - 1]
+    def draw(self, rng: random.Random) -> Option:
+        return self._options[bisect_right(self._sums, rng.random() * self._sums[-1]) - 1]
 
 
-class Grower(Protocol):
+class TreeSampler(Protocol):
     """A model as a branching process. A child is a word if it is a `str`, and otherwise a node."""
 
     @property
     def start(self) -> Hashable: ...
 
-    def expand(self, node: Any, chance: random.Random) -> Expansion | None:
+    def expand(self, node: Any, rng: random.Random) -> Expansion | None:
         """None at a dead end."""
 
 
-def grow(grower: Grower, chance: random.Random, max_words: int) -> FlatTree | None:
+def sample_tree(sampler: TreeSampler, rng: random.Random, max_words: int) -> FlatTree | None:
     """A random tree, or None if it meets a dead end or outgrows the bound."""
-    out, pending = TreeBuilder(), [(grower.start, -1)]
+    out, pending = TreeBuilder(), [(sampler.start, -1)]
     for _ in range(NODES_PER_WORD * (max_words + 50)):
         node, parent = pending.pop()
         if isinstance(node, str):
             out.word(node, parent)
-        elif expansion := grower.expand(node, chance):
+        elif expansion := sampler.expand(node, rng):
             parent = out.chain(expansion[0], parent)
             pending += [(child, parent) for child in reversed(expansion[1])]
         else:
@@ -65,23 +65,23 @@ def grow(grower: Grower, chance: random.Random, max_words: int) -> FlatTree | No
     return None
 
 
-class RuleGrower:
+class RuleSampler:
     """For rules over the symbols of treebanks.binary. A node is a symbol in a tuple."""
 
     def __init__(self, grammar: TextRules) -> None:
         self.start, choices = (grammar.start,), defaultdict(list)
         for parent, children, prob, _ in grammar.rules:
             choices[parent].append(([name if word else (name,) for name, word in children], prob))
-        self._lotteries = {
-            (parent,): Lottery(*zip(*own, strict=True)) for parent, own in choices.items()
+        self._distributions = {
+            (parent,): Categorical(*zip(*own, strict=True)) for parent, own in choices.items()
         }
 
-    def expand(self, node: tuple[str], chance: random.Random) -> Expansion | None:
-        lottery = self._lotteries.get(node)
-        return (labels_of(node[0]), lottery.draw(chance)) if lottery else None
+    def expand(self, node: tuple[str], rng: random.Random) -> Expansion | None:
+        distribution = self._distributions.get(node)
+        return (labels_of(node[0]), distribution.draw(rng)) if distribution else None
 
 
-class StateGrower:
+class StateSampler:
     """For a latent grammar. A node is a state, by its global number."""
 
     def __init__(self, model: Latent) -> None:
@@ -98,20 +98,20 @@ class StateGrower:
             raise InputError("the model is damaged (a word has no states); copy or train it again")
         rows = keys.searchsorted(leaves)
         self._row_counts = np.bincount(rows, model.counts.leaf_counts, len(keys))
-        self._lottery = cache(self._choices)
+        self._distribution = cache(self._choices)
 
-    def _choices(self, state: int) -> Lottery[Any]:
+    def _choices(self, state: int) -> Categorical[Any]:
         layout, states = self._layout, self._states
         if len(cells := np.flatnonzero(layout.cell_state == state)):
             rows = layout.cell_row[cells]
             weights = self._row_counts[rows] * states.emissions[cells]
             words = [[self._words[key]] for key in states.rows[rows[weights > 0], 1]]
-            return Lottery(words, weights[weights > 0].tolist())
+            return Categorical(words, weights[weights > 0].tolist())
         places = np.flatnonzero(layout.parent_state == state)
-        return Lottery(layout.child_states(places), states.probs[places].tolist())
+        return Categorical(layout.child_states(places), states.probs[places].tolist())
 
-    def expand(self, node: int, chance: random.Random) -> Expansion | None:
-        if not (lottery := self._lottery(node)):
+    def expand(self, node: int, rng: random.Random) -> Expansion | None:
+        if not (distribution := self._distribution(node)):
             return None
-        children = [child for child in lottery.draw(chance) if child != -1]
+        children = [child for child in distribution.draw(rng) if child != -1]
         return self._labels[self._layout.symbol_of[node]], children

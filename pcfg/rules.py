@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcfg.empties import ShortRule, derivable, least_solution
-from pcfg.model import Model
-from pcfg.normal_form import NormalForm
-from pcfg.text_format import Child, TextRule, TextRules
-from pcfg.text_grammar import TextGrammar
+from chartparser.model import Model
+from pcfg.text.empties import ShortRule, derivable, least_solution
+from pcfg.text.model import TextGrammar
+from pcfg.text.normal_form import NormalForm
+from pcfg.text.writing import Child, TextRule, TextRules
 from pcfg.training import PCFG
 from treebanks import InputError
-from treebanks.binary import START, labels_of, quote
+from treebanks.transforms.binary import START, labels_of, quote
 
 _TOLERANCE = 1e-6
 

@@ -7,34 +7,34 @@ from typing import Annotated
 
 import numpy as np
 
+from chartparser.annotate import MARKOVISATION, annotate
+from chartparser.counts import Counts, Nodes, count_trees
+from chartparser.lexicon.plain import Lexicon, Lookup, PlainLexicon
+from chartparser.lexicon.smoothing import LexiconParameters, SmoothedLexicon, learn_smoothing
+from chartparser.lexicon.tagger import Tagger, TaggerParameters, learn_tagging
+from chartparser.model import Model
+from chartparser.pruning import FAST_BEAM, Pruner
+from chartparser.records import Decoder, Options
 from chartparser.storage import SavedModel, component
-from cython_ext import Forest, Grammar, Words, given_tree
-from pcfg.annotate import MARKOVISATION, annotate
-from pcfg.coarse import FAST_BEAM, Pruner
-from pcfg.counts import Counts, Nodes, count_trees
-from pcfg.lexicon import Lexicon, Lookup, PlainLexicon
-from pcfg.model import Model
-from pcfg.records import Decoder, Options
-from pcfg.smoothing import SmoothedLexicon, Smoothing, learn_smoothing
-from pcfg.symbols import SymbolTable
-from pcfg.tagger import Tagger, Tagging, learn_tagging
+from chartparser.symbols import SymbolTable
+from cython_ext import Forest, Grammar, InputLattice, given_tree
 from treebanks import InputError
-from treebanks.binary import START, Markovisation, binarise_flat, unannotated
-from treebanks.clean import clean_flat, rewrapped
 from treebanks.errors import counted
+from treebanks.transforms.binary import START, Markovisation, binarise_flat, unannotated
+from treebanks.transforms.clean import clean_flat, rewrapped
 from treebanks.tree import WRAPPERS, AnyTree, FlatTree, flat_trees, without_fallbacks
 
 
 @component("pcfg")
 @dataclass(frozen=True)
-class Training:
+class PcfgParameters:
     """All that a PCFG learns from a treebank."""
 
     counts: Annotated[Counts, "counts"]
     plain: Annotated[bool, "plain"]
     keep_functions: Annotated[bool, "keep_functions"]
-    smoothing: Annotated[Smoothing | None, "smoothing"]
-    tagging: Annotated[Tagging | None, "tagging"]
+    smoothing: Annotated[LexiconParameters | None, "smoothing"]
+    tagging: Annotated[TaggerParameters | None, "tagging"]
 
     @classmethod
     def of(
@@ -44,7 +44,7 @@ class Training:
         plain: bool,
         smooth: bool,
         keep_functions: bool = False,
-    ) -> "Training":
+    ) -> "PcfgParameters":
         """The tagger learns from the trees of `nodes`. A plain model has none."""
         smoothing = learn_smoothing(counts) if smooth else None
         tagging = learn_tagging(counts, nodes) if nodes and smooth and not plain else None
@@ -72,7 +72,7 @@ class TreebankModel(Model, SavedModel):
 
     beam = FAST_BEAM
 
-    def __init__(self, training: Training, lexicon: Lexicon) -> None:
+    def __init__(self, training: PcfgParameters, lexicon: Lexicon) -> None:
         counts = self.counts = training.counts
         self.training, self.plain = training, training.plain
         grammar, symbols = kernel_grammar(counts), SymbolTable(counts.symbols)
@@ -134,7 +134,7 @@ class TreebankModel(Model, SavedModel):
     def _given_forest(self, lookup: Lookup, rules: list[int], budget: int) -> Forest:
         if not self.pruner:
             return given_tree(self.grammar, lookup.words(), rules, budget)
-        coarse = given_tree(self.pruner.grammar, Words(lookup.probs[:, :0]), rules, budget)
+        coarse = given_tree(self.pruner.grammar, InputLattice(lookup.probs[:, :0]), rules, budget)
         return self.pruner.refinement.refine(coarse, lookup.words())
 
     @cached_property
@@ -148,12 +148,12 @@ class TreebankModel(Model, SavedModel):
         return f"<{'plain ' * self.plain}{self.kind} model of {counted(self.tree_count, 'tree')}>"
 
 
-class PCFG(TreebankModel, kind="pcfg", parameters=Training):
+class PCFG(TreebankModel, kind="pcfg", parameters=PcfgParameters):
     """A PCFG trained on a treebank."""
 
-    parameters: Training
+    parameters: PcfgParameters
 
-    def __init__(self, learned: Training) -> None:
+    def __init__(self, learned: PcfgParameters) -> None:
         counts = learned.counts
         lexicon: Lexicon
         if learned.smoothing is None:
@@ -178,4 +178,4 @@ def train(trees: Iterable[AnyTree], *, plain: bool = False, keep_functions: bool
     (S (NP (NNS bats)) (VP (VBP hunt)))
     """
     counts, nodes = count_trees(binarised(trees, plain, keep_functions))
-    return PCFG(Training.of(counts, nodes, plain, not plain, keep_functions))
+    return PCFG(PcfgParameters.of(counts, nodes, plain, not plain, keep_functions))

@@ -11,6 +11,7 @@ import pcfg
 import treebanks
 from cython_ext import simd
 
+pytest.register_assert_rewrite("tests.support")
 settings.register_profile("default", deadline=None, derandomize=True)
 settings.register_profile("long", deadline=None, derandomize=False, max_examples=3000)
 settings.load_profile("default")

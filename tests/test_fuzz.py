@@ -9,16 +9,25 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from test_em import AWKWARD, UNWEIGHTED
-from test_formats import ALPINO, EXPORT, PSD, TIGER
-from test_model_files import RELEASED, TREEBANK, WORDS, rewrite
-from test_ngrams import ARPA
 
 import dop
 import dopkit
 import ngrams
 import treebanks
 from dopkit.loading import load_any
+from tests.support.ngram_oracles import ARPA
+from tests.support.samples import (
+    ALPINO,
+    AWKWARD,
+    EXPORT,
+    PSD,
+    RELEASED,
+    TIGER,
+    TREEBANK,
+    UNWEIGHTED,
+    WORDS,
+    rewrite,
+)
 from treebanks import InputError, InputWarning
 
 PIECES = [

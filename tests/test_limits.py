@@ -3,13 +3,13 @@
 import math
 
 import pytest
-from oracles import trees
 from pytest import approx
 
 import dop
 import pcfg
 import treebanks
 from pcfg import TextGrammar
+from tests.support.oracles import trees
 from treebanks import InputError
 
 

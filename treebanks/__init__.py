@@ -1,15 +1,15 @@
 """Trees: reading, writing, cleaning, binarising, drawing and scoring."""
 
-from treebanks.binary import binarise, unbinarise
-from treebanks.clean import spoken
 from treebanks.download import fetch
-from treebanks.drawing import draw
+from treebanks.drawing.pictures import draw
 from treebanks.errors import InputError, InputWarning
-from treebanks.penn import to_brackets
-from treebanks.reading import read, read_flat, sample
-from treebanks.score import Score, evaluate
+from treebanks.evaluation.score import Score, evaluate
+from treebanks.formats.penn import to_brackets
+from treebanks.formats.reading import read, read_flat, sample
+from treebanks.formats.writing import write
 from treebanks.statistics import statistics
-from treebanks.writing import write
+from treebanks.transforms.binary import binarise, unbinarise
+from treebanks.transforms.clean import spoken
 
 __all__ = [
     "InputError",

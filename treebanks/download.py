@@ -8,7 +8,7 @@ from zipfile import ZipFile
 
 from treebanks.errors import InputError
 from treebanks.files import Source
-from treebanks.reading import SAMPLE
+from treebanks.formats.reading import SAMPLE
 
 Name = Literal["craft", "ptb-sample", "sample"]
 Progress = Callable[[Iterable[str]], Iterable[str]]

@@ -1,6 +1,6 @@
 """Errors and warnings about what a user gave us."""
 
-_MOST_SHOWN = 40  # characters on each side of the caret
+_MAX_SHOWN = 40  # characters on each side of the caret
 
 
 def counted(count: int, noun: str) -> str:
@@ -17,8 +17,8 @@ class InputError(ValueError):
         """An error on one line of a file, with a caret under `column` of its `text`."""
         message = f"{source}, line {line}: {problem}"
         if text:
-            start = max(column - _MOST_SHOWN, 0)
-            excerpt = text.rstrip("\n")[start : column + _MOST_SHOWN]
+            start = max(column - _MAX_SHOWN, 0)
+            excerpt = text.rstrip("\n")[start : column + _MAX_SHOWN]
             shown = "".join(char if char.isprintable() else " " for char in excerpt)
             message += f"\n    {shown}\n    {' ' * (column - start)}^"
         return cls(message)

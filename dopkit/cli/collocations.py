@@ -9,13 +9,13 @@ from typer import Option
 import ngrams
 from dopkit.cli.outputs import Force, Guard, Output
 from dopkit.cli.shared import Encoding, note, stream_treebanks
+from dopkit.cli.tables import Form, aligned, form_of, row_lines
 from dopkit.cli.words import KIND_HELP, Kind, TableForm, Texts, read_texts, read_tokens
-from dopkit.tables import Form, aligned, form_of, row_lines
-from ngrams.measures import Measure
-from ngrams.ranking import MOST_LENGTH, MOST_WINDOW, Collocation
+from ngrams.collocations.measures import Measure
+from ngrams.collocations.ranking import MAX_LENGTH, MAX_WINDOW, Collocation
 from treebanks import InputError
 from treebanks.files import read_lines
-from treebanks.heads import HeadRules
+from treebanks.transforms.heads import HeadRules
 
 TABLE_ROWS = 30
 
@@ -25,11 +25,11 @@ def collocations(
     measure: Annotated[Measure, Option(help="What to rank by.")] = "log-likelihood",
     length: Annotated[
         int | None,
-        Option(min=2, max=MOST_LENGTH, metavar="N", help="Adjacent words; 2 by default."),
+        Option(min=2, max=MAX_LENGTH, metavar="N", help="Adjacent words; 2 by default."),
     ] = None,
     window: Annotated[
         int | None,
-        Option(min=2, max=MOST_WINDOW, metavar="N", help="Or ordered pairs within N words."),
+        Option(min=2, max=MAX_WINDOW, metavar="N", help="Or ordered pairs within N words."),
     ] = None,
     pattern: Annotated[
         list[str] | None,

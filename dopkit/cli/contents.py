@@ -7,11 +7,11 @@ from itertools import islice
 from pathlib import Path
 
 from chartparser.storage import is_model_file, kind_of
-from dop.fragment_file import is_fragment_file
-from dopkit.input_check import LINES_JUDGED, look_of
-from pcfg.text_reading import is_rule
+from dop.fragments.file import is_fragment_file
+from pcfg.text.reading import is_rule
 from treebanks import InputError, read_flat
 from treebanks.files import read_lines
+from treebanks.formats.input_check import LINES_JUDGED, look_of
 
 TOKENS = "text in tokens"
 
@@ -52,11 +52,14 @@ def content_of(path: Path) -> str:
         return "fragments"
     if start.startswith("(") or _has_a_tree(path):  # broken trees count too
         return "trees"
-    texts = [line for line in start.split("\n") if not line.startswith("#")]
-    if start.startswith("%start") or any(map(is_rule, texts[:1])):
-        return "a grammar"
-    is_tokens = look_of(texts) in (None, "tokens", "word/TAG pairs")
-    return TOKENS if is_tokens and not start.startswith(("{", "<?", "<!")) else "text"
+    texts = start.rstrip("\n").split("\n")
+    if any(map(is_rule, texts[:10])):
+        is_ours = texts[0].startswith("%start") and not re.search(
+            r"(?m)^#|^$| \| |  ", start.rstrip()
+        )
+        return "a grammar" if is_ours else "a hand-written grammar"
+    is_tidy = not re.search(r"(?m)^$|^ | $|  |\t|\A<[?!]", "\n".join(texts))  # as we write tokens
+    return TOKENS if is_tidy and look_of(texts) in (None, "tokens", "word/TAG pairs") else "text"
 
 
 def _has_a_tree(path: Path) -> bool:

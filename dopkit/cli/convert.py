@@ -21,12 +21,12 @@ from dopkit.cli.shared import (
     stream_treebanks,
 )
 from treebanks import InputError
-from treebanks.binary import Markovisation, binarise_flat, unbinarise_flat
-from treebanks.clean import clean_flat, spoken
 from treebanks.errors import counted
 from treebanks.files import STANDARD_INPUT, suffix_of
+from treebanks.formats.writing import SUFFIXES, Format, formatted
+from treebanks.transforms.binary import Markovisation, binarise_flat, unbinarise_flat
+from treebanks.transforms.clean import clean_flat, spoken
 from treebanks.tree import FlatTree
-from treebanks.writing import SUFFIXES, Format, formatted
 
 _PARTS = {2: ["train", "test"], 3: ["train", "dev", "test"]}
 

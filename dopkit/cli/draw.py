@@ -9,10 +9,10 @@ from typer import Argument, Option
 from dopkit.cli.outputs import Force, Guard, Output
 from dopkit.cli.shared import Encoding, KeepFunctions, SkipBad, stream_treebanks, terminal_width
 from treebanks import InputError
-from treebanks.clean import clean_flat
-from treebanks.drawing import SUFFIXES, Picture, Style, document
+from treebanks.drawing.pictures import SUFFIXES, Picture, Style, document
 from treebanks.errors import counted
 from treebanks.files import STANDARD_INPUT, suffix_of
+from treebanks.transforms.clean import clean_flat
 
 
 def draw(

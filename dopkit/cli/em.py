@@ -8,19 +8,19 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from chartparser.pools import thread_count
+from chartparser.records import MAX_WORDS
+from dopkit.cli.curves import likelihood_plot
 from dopkit.cli.outputs import Force, Guard, Output
 from dopkit.cli.shared import Cores, Encoding, Scheduler, SkipBad, check_one_pipe, note
-from dopkit.curves import likelihood_plot
 from dopkit.loading import load
-from dopkit.sentences import InputKind, Sentence, read_sentences
-from dopkit.workers import Cluster, local_pool
+from dopkit.runs.workers import Cluster, local_pool
 from pcfg import Example
-from pcfg.em import LeftOut, Plan, Step, Trainer
-from pcfg.pools import thread_count
-from pcfg.records import MOST_WORDS
+from pcfg.em.training import LeftOut, Plan, Step, Trainer
 from treebanks import InputError
 from treebanks.errors import counted
 from treebanks.files import STANDARD_INPUT, is_stream, replacing
+from treebanks.formats.sentences import InputKind, Sentence, read_sentences
 from treebanks.text import Tokeniser
 
 _PICTURES = "svg", "png", "pdf"
@@ -57,7 +57,7 @@ def em(
     ] = Plan.restarts,
     seed: Annotated[int, Option(metavar="N", help="The seed for random weights.")] = Plan.seed,
     max_length: Annotated[
-        int, Option(min=1, max=MOST_WORDS, metavar="N", help="Longer sentences are left out.")
+        int, Option(min=1, max=MAX_WORDS, metavar="N", help="Longer sentences are left out.")
     ] = Plan.max_length,
     plot: Annotated[
         Path | None, Option(metavar="FILE", help="Draw the log likelihood: .svg, .png or .pdf.")

@@ -21,12 +21,12 @@ from dopkit.cli.shared import (
     punctuation_tags,
 )
 from treebanks import InputError, Score
-from treebanks.analysis import Analysis
-from treebanks.evalb import Parameters, evalb_report
+from treebanks.evaluation.analysis import Analysis
+from treebanks.evaluation.evalb import Parameters, evalb_report
+from treebanks.evaluation.score import Conventions, aligned, score_pair
+from treebanks.evaluation.significance import Comparison, compare, interval, p_text
 from treebanks.files import name_of, replacing
-from treebanks.reading import read_located
-from treebanks.score import Conventions, aligned, score_pair
-from treebanks.significance import Comparison, compare, interval, p_text
+from treebanks.formats.reading import read_located
 
 _RATES = {
     "precision": "Precision",
@@ -109,7 +109,7 @@ def evaluate(
         limit = f" of up to {max_length} words" if max_length else ""
         raise InputError(f"there are no trees{limit} in {name_of(gold)}")
     if report:
-        from treebanks.report import html_report
+        from treebanks.evaluation.report import html_report
 
         page = html_report(Analysis(pairs[0], how), *(Path(name_of(x)).name for x in (gold, test)))
         with replacing(report) as file:

@@ -20,8 +20,8 @@ from dopkit.cli.shared import (
     read_treebanks,
 )
 from treebanks import InputError
-from treebanks.clean import clean_flat
 from treebanks.files import replacing
+from treebanks.transforms.clean import clean_flat
 from treebanks.tree import FlatTree
 
 DEFAULT_SPLITS = 5
@@ -82,9 +82,9 @@ def experiment(
 
     Run it again after an interruption, and it goes on where it stopped.
     """
-    from dopkit import experiment as runs
-    from dopkit import reports
-    from dopkit.variations import Variant
+    from dopkit.experiments import reports
+    from dopkit.experiments import running as runs
+    from dopkit.experiments.variations import Variant
 
     if len(vary) > 1:
         raise InputError("an experiment varies one setting; fix the others with --set")

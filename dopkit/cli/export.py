@@ -6,7 +6,7 @@ from dopkit.loading import load_any
 from ngrams import WordModel, arpa
 from pcfg import PCFG
 from pcfg.rules import exported_rules
-from pcfg.text_format import rule_lines
+from pcfg.text.writing import rule_lines
 
 
 def export(

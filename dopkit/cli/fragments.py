@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from dop import Listing, Settings
-from dop.fragment_file import fragment_lines
+from dop.fragments.file import fragment_lines
 from dopkit.cli import dop_options as opt
 from dopkit.cli.outputs import Force, Guard, Output
 from dopkit.cli.shared import Encoding, KeepFunctions, SkipBad, Treebanks, read_treebanks

@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 from typer import Option
 
+from chartparser.records import MAX_WORDS
 from dopkit.cli.contents import TOKENS
 from dopkit.cli.outputs import Force, Guard, Output
 from dopkit.cli.shared import Encoding, ModelName, note
 from dopkit.generation import DEFAULT_MAX_WORDS, Generator
 from dopkit.loading import load
-from pcfg.records import MOST_WORDS
 from treebanks import to_brackets
 from treebanks.errors import counted
 
@@ -22,7 +22,7 @@ def generate(
     ] = "tokens",
     seed: Annotated[int, Option(metavar="N", help="The same seed gives the same output.")] = 0,
     max_words: Annotated[
-        int, Option(min=1, max=MOST_WORDS, metavar="N", help="Longer ones are drawn again.")
+        int, Option(min=1, max=MAX_WORDS, metavar="N", help="Longer ones are drawn again.")
     ] = DEFAULT_MAX_WORDS,
     output: Output = None,
     force: Force = False,

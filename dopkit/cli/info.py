@@ -7,9 +7,9 @@ from typing import Annotated, Literal
 from typer import Option
 
 from dopkit.cli.shared import Encoding, ModelName
+from dopkit.cli.tables import fact_lines
 from dopkit.description import describe
 from dopkit.loading import load_any
-from dopkit.tables import fact_lines
 
 
 def info(

@@ -9,20 +9,20 @@ import typer
 from typer import Argument, Option
 
 import ngrams
+from chartparser.pools import thread_count
 from dopkit.cli.ngram_report import Unit, write_scores
 from dopkit.cli.outputs import Force, Guard, Output
 from dopkit.cli.shared import Cores, Encoding, check_not_models, check_one_pipe, note
+from dopkit.cli.tables import Form, form_of
 from dopkit.cli.usage import epilog
 from dopkit.cli.words import TableForm, TextKind, Texts, read_texts, read_tokens
 from dopkit.loading import load, load_any
-from dopkit.tables import Form, form_of
 from ngrams import arpa
+from ngrams.grammar.pruning import DEFAULT_MAX_NGRAMS
 from ngrams.model import is_arpa_name
-from ngrams.pruning import DEFAULT_MOST_NGRAMS
-from ngrams.similarity import NO_ARPA
-from ngrams.tables import MOST_ORDER
+from ngrams.smoothing.similarity import NO_ARPA
+from ngrams.tables import MAX_ORDER
 from ngrams.training import Smoothing
-from pcfg.pools import thread_count
 from treebanks import InputError
 from treebanks.errors import counted
 
@@ -40,7 +40,7 @@ def train(
     output: ModelFile,
     order: Annotated[
         int | None,
-        Option(min=1, max=MOST_ORDER, metavar="N", help="3 by default; 2 for similarity."),
+        Option(min=1, max=MAX_ORDER, metavar="N", help="3 by default; 2 for similarity."),
     ] = None,
     smoothing: Annotated[Smoothing, Option()] = "kneser-ney",
     held_out: Annotated[
@@ -124,7 +124,7 @@ def from_grammar(
     ] = None,
     max_ngrams: Annotated[
         int, Option(min=1, metavar="N", help="Of each length, in an ARPA file.")
-    ] = DEFAULT_MOST_NGRAMS,
+    ] = DEFAULT_MAX_NGRAMS,
     kind: TextKind = "tokens",
     force: Force = False,
     encoding: Encoding = "utf-8",

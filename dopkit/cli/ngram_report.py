@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO, Literal
 
 from dopkit.cli.shared import note
-from dopkit.tables import Form, aligned, row_lines
+from dopkit.cli.tables import Form, aligned, row_lines
 from ngrams.corpus import END, MARKS
 from ngrams.scoring import Perplexity, SentenceScore
 from treebanks import InputError
@@ -13,7 +13,7 @@ from treebanks.errors import counted
 
 Unit = Literal["text", "sentence", "word"]
 
-_MOST_NAMED = 10
+_MAX_NAMED = 10
 
 
 def write_scores(scores: Iterable[SentenceScore], per: Unit, form: Form, sink: BinaryIO) -> None:
@@ -35,7 +35,7 @@ def _adding(
 ) -> Iterator[tuple[int, SentenceScore]]:
     for number, score in enumerate(scores, start=1):
         total.add(score)
-        if score.reason and total.left_out <= _MOST_NAMED:
+        if score.reason and total.left_out <= _MAX_NAMED:
             note(f"sentence {number}: left out, because {score.reason}")
         yield number, score
 

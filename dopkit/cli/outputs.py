@@ -14,7 +14,7 @@ from chartparser.storage import check_name
 from dopkit.cli.contents import content_of, model_of_kind
 from treebanks import InputError
 from treebanks.files import STANDARD_INPUT, files_in, is_stream, name_of, replacing
-from treebanks.suffixes import check_suffix
+from treebanks.formats.suffixes import check_suffix
 
 Output = Annotated[
     Path | None,

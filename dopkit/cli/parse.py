@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Exit, Option
 
+from chartparser.records import MAX_SAMPLES, MAX_TREES, MAX_WORDS, Decoder, Options
 from dopkit.cli.outputs import Force, Guard, Output
 from dopkit.cli.parse_run import Run, is_typed
 from dopkit.cli.records import Form, Item, Recorder, summary
@@ -23,10 +24,10 @@ from dopkit.cli.shared import (
 )
 from dopkit.lattices import LatticeParser, Scales, read_lattices
 from dopkit.loading import load
-from dopkit.sentences import InputKind, read_sentences
-from pcfg.records import MOST_SAMPLES, MOST_TREES, MOST_WORDS, Decoder, Options
-from treebanks import InputError, drawing, read_flat
+from treebanks import InputError, read_flat
+from treebanks.drawing import pictures as drawing
 from treebanks.files import STANDARD_INPUT, suffix_of
+from treebanks.formats.sentences import InputKind, read_sentences
 
 SUFFIXES: dict[str, Form] = {**drawing.SUFFIXES, ".json": "json", ".jsonl": "json"}
 
@@ -71,7 +72,7 @@ def parse(
         int | None,
         Option(
             min=1,
-            max=MOST_SAMPLES,
+            max=MAX_SAMPLES,
             metavar="N",
             help="Derivations to draw: 1,000 by default, or with --error at most 10,000.",
         ),
@@ -81,11 +82,11 @@ def parse(
         Option(metavar="E", help="Sample until the chance of missing the likeliest parse is E."),
     ] = None,
     k_best: Annotated[
-        int | None, Option(min=1, max=MOST_TREES, metavar="N", help="Give the N best trees.")
+        int | None, Option(min=1, max=MAX_TREES, metavar="N", help="Give the N best trees.")
     ] = None,
     simplest_of: Annotated[
         int | None,
-        Option(min=1, max=MOST_TREES, metavar="N", help="Parses for simplicity; 12 by default."),
+        Option(min=1, max=MAX_TREES, metavar="N", help="Parses for simplicity; 12 by default."),
     ] = None,
     derivation: Annotated[
         bool, Option("--derivation", help="Show the fragments of the derivation.")
@@ -96,7 +97,7 @@ def parse(
     seed: Annotated[int, Option(metavar="N", help="The seed for sampling.")] = Options.seed,
     max_length: Annotated[
         int,
-        Option(min=1, max=MOST_WORDS, metavar="N", help="Longer sentences get a fallback tree."),
+        Option(min=1, max=MAX_WORDS, metavar="N", help="Longer sentences get a fallback tree."),
     ] = Options.max_length,
     memory: Annotated[
         int, Option(min=1, max=1 << 30, metavar="MB", help="The budget for one sentence's search.")

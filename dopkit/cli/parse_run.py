@@ -7,12 +7,12 @@ from functools import reduce
 from itertools import islice
 from pathlib import Path
 
+from chartparser.pools import thread_count
 from dopkit.cli.outputs import Guard, destination
 from dopkit.cli.records import Item, Record, Recorder, chained, checksum, counting
 from dopkit.cli.shared import note, terminal_width, with_progress
-from dopkit.streaming import in_order
-from pcfg.pools import thread_count
-from treebanks.drawing import document
+from dopkit.runs.streaming import in_order
+from treebanks.drawing.pictures import document
 from treebanks.errors import counted
 from treebanks.files import STANDARD_INPUT, is_stream
 
@@ -48,7 +48,7 @@ class Run:
     def _write_resumably(self, items: Iterator[Item], output: Path) -> dict[str, int]:
         from importlib.metadata import version
 
-        from dopkit.resume import ChangedError, digest_of, resumable, side_files
+        from dopkit.runs.resume import ChangedError, digest_of, resumable, side_files
 
         for path in side_files(output):
             Guard([self.model, *self.files]).check_apart(path)
@@ -77,7 +77,7 @@ class Run:
             jobs = min(jobs, size // _BYTES_PER_JOB + 1)
         records: Iterator[Record] = map(self.recorder, items)
         if self.scheduler or jobs > 1:
-            from dopkit.workers import Cluster, local_pool
+            from dopkit.runs.workers import Cluster, local_pool
 
             pool = Cluster(self.scheduler) if self.scheduler else local_pool(jobs)
             records = in_order(

@@ -7,22 +7,22 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from chartparser.lattices.parsing import PRUNED
+from chartparser.model import COARSE_ONLY, TIGHTENED
 from dopkit.cli.shared import note
-from dopkit.corpus import parse_numbered
 from dopkit.lattices import Lattice, LatticeParser
-from dopkit.lattices.parsing import PRUNED
-from dopkit.sentences import Sentence
+from dopkit.runs.corpus import parse_numbered
 from pcfg import Model, Options, Parse
-from pcfg.model import COARSE_ONLY, TIGHTENED
 from treebanks import to_brackets
-from treebanks.drawing import Picture, Style
+from treebanks.drawing.pictures import Picture, Style
 from treebanks.errors import counted
+from treebanks.formats.sentences import Sentence
 from treebanks.tree import FlatTree
 
 Form = Literal["brackets", "json", Style]
 Item = Sentence | Lattice | FlatTree  # a tree is one whose probability is wanted
 
-_MOST_FALLBACKS_NAMED = 10
+_MAX_FALLBACKS_NAMED = 10
 _REMARKS = {
     COARSE_ONLY: "by the coarse grammar alone",
     TIGHTENED: "pruned harder to save memory",
@@ -90,7 +90,7 @@ def counting(records: Iterable[Record], counts: dict[str, int]) -> Iterator[Reco
         reasons = [reason for reason in _REMARKS if reason in (record.reason or "")]
         for key in ("all", record.status, *reasons):
             counts[key] = counts.get(key, 0) + 1
-        if record.status == "fallback" and counts["fallback"] <= _MOST_FALLBACKS_NAMED:
+        if record.status == "fallback" and counts["fallback"] <= _MAX_FALLBACKS_NAMED:
             name = record.name or f"sentence {counts['all']}"
             note(f"{name}: fallback, because {record.reason}")
         if record.status == "error":

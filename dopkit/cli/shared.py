@@ -9,8 +9,8 @@ import typer
 
 from chartparser.storage import is_model_file
 from treebanks import InputError, read_flat
+from treebanks.evaluation.score import default_punctuation
 from treebanks.files import STANDARD_INPUT, name_of
-from treebanks.score import default_punctuation
 from treebanks.tokens import escape
 from treebanks.tree import FlatTree
 

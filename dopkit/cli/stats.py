@@ -8,9 +8,9 @@ from typing import Annotated, Literal
 from typer import Option
 
 from dopkit.cli.shared import Encoding, KeepFunctions, SkipBad, Treebanks, stream_treebanks
-from dopkit.tables import as_cell, fact_lines
-from treebanks.clean import clean_flat
+from dopkit.cli.tables import as_cell, fact_lines
 from treebanks.statistics import statistics
+from treebanks.transforms.clean import clean_flat
 
 
 def stats(

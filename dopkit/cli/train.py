@@ -27,10 +27,10 @@ from dopkit.cli.shared import (
 from dopkit.cli.usage import epilog
 from dopkit.ensemble import Ensemble
 from dopkit.ensemble import training as ensemble
-from pcfg.split_merge import MOST_ROUNDS
+from pcfg.latent.split_merge import MAX_ROUNDS
 from pcfg.training import TreebankModel
-from treebanks.clean import spoken
 from treebanks.errors import counted
+from treebanks.transforms.clean import spoken
 from treebanks.tree import FlatTree, without_fallbacks
 
 app = typer.Typer(no_args_is_help=True, help="Train a model on a treebank.", epilog=epilog("train"))
@@ -127,7 +127,7 @@ def train_latent(
     rounds: Annotated[
         int | None,
         Option(
-            min=1, max=MOST_ROUNDS, metavar="N", help="Of splitting; by default, 1 to 4 by size."
+            min=1, max=MAX_ROUNDS, metavar="N", help="Of splitting; by default, 1 to 4 by size."
         ),
     ] = None,
     seed: Seed = 0,
@@ -157,7 +157,7 @@ def train_ensemble(
     output: ModelFile,
     members: Annotated[
         int,
-        Option(min=1, max=ensemble.MOST_MEMBERS, metavar="N", help="Latent grammars beside DOP."),
+        Option(min=1, max=ensemble.MAX_MEMBERS, metavar="N", help="Latent grammars beside DOP."),
     ] = ensemble.DEFAULT_MEMBERS,
     network: Annotated[bool, Option(help="Whether a span network is a member too.")] = True,
     seed: Seed = 0,

@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from dopkit.cli.shared import check_not_models, check_one_pipe, with_progress
-from dopkit.sentences import Sentence, read_sentences
-from dopkit.tables import Form
+from dopkit.cli.tables import Form
 from ngrams.corpus import END, MARKS, MISPLACED_MARK, START, unmarked
 from treebanks import InputError
+from treebanks.formats.sentences import Sentence, read_sentences
 from treebanks.text import Tokeniser
 
 Kind = Literal["tokens", "text", "paragraphs", "tagged", "trees"]

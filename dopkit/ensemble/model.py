@@ -13,15 +13,15 @@ import numpy as np
 import cython_ext as kernels
 import dop.model
 from chartparser.arrays import Ints, Reals
+from chartparser.decoders import Scorer, bracket_parse
+from chartparser.lexicon.plain import Lookup
+from chartparser.network.spans import Network, SpanNetwork, phrase_symbols
+from chartparser.pruning import WIDE_BEAM, Pruner
+from chartparser.records import Options, Parse
 from chartparser.storage import component
-from cython_ext import RuleScores, SpanPosteriors, Words
-from dopkit.ensemble.network import Network, SpanNetwork, phrase_symbols
-from pcfg.coarse import WIDE_BEAM, Pruner
-from pcfg.decoding import Scorer, bracket_parse
-from pcfg.latent import LEAST_EDGE_POSTERIOR, smoothed_lexicon
-from pcfg.lexicon import Lookup
-from pcfg.records import Options, Parse
-from pcfg.split_merge import States
+from cython_ext import InputLattice, RuleScores, SpanPosteriors
+from pcfg.latent.model import MIN_EDGE_POSTERIOR, smoothed_lexicon
+from pcfg.latent.split_merge import States
 from pcfg.training import TreebankModel
 from treebanks import InputError
 from treebanks.tree import FlatTree
@@ -42,10 +42,10 @@ class Mixture:
 
 @component("ensemble")
 @dataclass(frozen=True)
-class Learned:
+class EnsembleParameters:
     """All that is in an ensemble's file."""
 
-    dop: Annotated[dop.model.Learned, "dop"]
+    dop: Annotated[dop.model.DopParameters, "dop"]
     latents: Annotated[list[States], "latents"]
     network: Annotated[Network | None, "network"]
     mixture: Annotated[Mixture, "mixture"]
@@ -54,7 +54,7 @@ class Learned:
 class Opinions(NamedTuple):
     """Each member's posteriors for one sentence, as SpanPosteriors.table gives them."""
 
-    words: Words
+    words: InputLattice
     rows: Ints  # over the symbols without annotation
     posteriors: Reals
     members: Ints  # [row] its place among the grammars, or −1 for the network
@@ -65,31 +65,33 @@ class _Average(Scorer):
     decoders = ("brackets",)
 
 
-class Ensemble(TreebankModel, kind="ensemble", parameters=Learned):
+class Ensemble(TreebankModel, kind="ensemble", parameters=EnsembleParameters):
     """An average of posteriors defines no probability for a sentence or a tree."""
 
     default_decoder = "brackets"
     beam = WIDE_BEAM
     scorer = _Average()
-    parameters: Learned
+    parameters: EnsembleParameters
     pruner: Pruner
 
-    def __init__(self, learned: Learned) -> None:
-        super().__init__(learned.dop.pcfg, smoothed_lexicon(learned.dop.pcfg))
-        weights, share = learned.mixture.grammar_weights, learned.mixture.network_weight
-        if weights.shape != (len(learned.latents) + 1,) or not (
+    def __init__(self, parameters: EnsembleParameters) -> None:
+        super().__init__(parameters.dop.pcfg, smoothed_lexicon(parameters.dop.pcfg))
+        weights, share = parameters.mixture.grammar_weights, parameters.mixture.network_weight
+        if weights.shape != (len(parameters.latents) + 1,) or not (
             weights.min() >= 0 and abs(weights.sum() - 1) < 1e-6 and 0 <= share < 1
         ):
             raise ValueError("the members' weights must sum to 1")
-        self.parameters, symbols = learned, self.pruner.symbols
-        self._dop = dop.model.FragmentScorer(dop.model.kernel_fragments(self.grammar, learned.dop))
+        self.parameters, symbols = parameters, self.pruner.symbols
+        self._dop = dop.model.FragmentScorer(
+            dop.model.kernel_fragments(self.grammar, parameters.dop)
+        )
         self._latents = [
             states.over(self.grammar if states.annotated else self.pruner.grammar)
-            for states in learned.latents
+            for states in parameters.latents
         ]
         self._network = None
-        if learned.network:
-            self._network = SpanNetwork(learned.network, self.counts.words, len(symbols.names))
+        if parameters.network:
+            self._network = SpanNetwork(parameters.network, self.counts.words, len(symbols.names))
         self._is_phrase = np.isin(range(len(symbols.names)), [*phrase_symbols(symbols).values()])
 
     def opinions(self, tokens: Sequence[str]) -> Opinions | None:
@@ -102,7 +104,7 @@ class Ensemble(TreebankModel, kind="ensemble", parameters=Learned):
     def _opinions(
         self, scores: RuleScores, lookup: Lookup, tokens: Sequence[str], options: Options
     ) -> Opinions:
-        fine = scores.pruned(LEAST_EDGE_POSTERIOR * options.pruning)
+        fine = scores.pruned(MIN_EDGE_POSTERIOR * options.pruning)
         coarse = self.pruner.refinement.project(fine, self.pruner.coarse_words(lookup))
         members = [self._dop.score(self._dop.narrow(scores, options.pruning), exact=False)]
         for latent in self._latents:

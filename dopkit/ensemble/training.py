@@ -10,22 +10,22 @@ from typing import NamedTuple
 import numpy as np
 
 import dop
+from chartparser.network.training import train_network
+from chartparser.pools import thread_count
 from cython_ext import BudgetError
 from dop.subtrees import Subtrees
 from dop.training import weigh
-from dopkit.ensemble.model import Ensemble, Learned, Mixture
-from dopkit.ensemble.network_training import train_network
-from pcfg.latent import default_rounds, smoothed_lexicon
-from pcfg.pools import thread_count
-from pcfg.split_merge import Report, SplitMerge, States
+from dopkit.ensemble.model import Ensemble, EnsembleParameters, Mixture
+from pcfg.latent.model import default_rounds, smoothed_lexicon
+from pcfg.latent.split_merge import Report, SplitMerge, States
 from treebanks import InputError, evaluate
-from treebanks.clean import clean_flat
+from treebanks.transforms.clean import clean_flat
 from treebanks.tree import AnyTree, FlatTree, flat_trees, without_fallbacks
 
 DEFAULT_MEMBERS = 2
-MOST_MEMBERS = 32
-LEAST_HELD_OUT = 30  # a treebank that cannot spare so many trees gets no tuning and no network
-MOST_WORDS_HELD_OUT = 100
+MAX_MEMBERS = 32
+MIN_HELD_OUT = 30  # a treebank that cannot spare so many trees gets no tuning and no network
+MAX_WORDS_HELD_OUT = 100
 
 
 class Choice(NamedTuple):
@@ -54,8 +54,8 @@ def train_ensemble(
     report: Report = lambda _: None,
 ) -> Ensemble:
     """Train DOP, this many latent grammars and the network. The model does not depend on `jobs`."""
-    if not 1 <= members <= MOST_MEMBERS:
-        raise InputError(f"members must be from 1 to {MOST_MEMBERS}")
+    if not 1 <= members <= MAX_MEMBERS:
+        raise InputError(f"members must be from 1 to {MAX_MEMBERS}")
     parsed = without_fallbacks(flat_trees(trees))
     clean = [tree for tree in (clean_flat(tree, keep_functions) for tree in parsed) if tree.leaves]
     end, jobs = len(clean) - _held_out_count(len(clean)), thread_count(jobs)
@@ -71,7 +71,7 @@ def train_ensemble(
         latents = pool.submit(_latents, subtrees, base, members, seed, others, report).result()
     mixture = _mixture(latents, Choice())
     ensemble = Ensemble(
-        Learned(base.parameters, latents, spans.result() if spans else None, mixture)
+        EnsembleParameters(base.parameters, latents, spans.result() if spans else None, mixture)
     )
     return tuned(ensemble, clean[end:], report)
 
@@ -79,7 +79,7 @@ def train_ensemble(
 def _held_out_count(tree_count: int) -> int:
     """From the end, so that they come from other documents than most of the rest."""
     count = min(max(tree_count // 25, 150), tree_count // 10, 800)
-    return count if count >= LEAST_HELD_OUT else 0
+    return count if count >= MIN_HELD_OUT else 0
 
 
 def _latents(
@@ -94,7 +94,7 @@ def _latents(
         for number in range(first, members, 2):
             name = f"latent grammar {len(latents) + 1} of {members}"
             latents.append(
-                trainer.train(rounds, seed * MOST_MEMBERS + number, jobs, _as(name, report))
+                trainer.train(rounds, seed * MAX_MEMBERS + number, jobs, _as(name, report))
             )
     return latents
 
@@ -116,9 +116,7 @@ def tuned(ensemble: Ensemble, golds: Sequence[FlatTree], report: Report) -> Ense
     learned, cases = ensemble.parameters, []
     for gold in golds:
         with suppress(BudgetError):
-            if len(gold.leaves) <= MOST_WORDS_HELD_OUT and (
-                said := ensemble.opinions(gold.words())
-            ):
+            if len(gold.leaves) <= MAX_WORDS_HELD_OUT and (said := ensemble.opinions(gold.words())):
                 cases.append((gold, said))
 
     @cache

@@ -81,7 +81,7 @@ class Habits:
     def is_abbreviation(self, word: str) -> bool:
         """Whether a word that stands before a full stop is more usual with it than without."""
         with_stop, without = self.count(f"{word}."), self.count(word)
-        if not (with_stop or without):
+        if not (with_stop or without or word.islower()):
             with_stop, without = map(self._count_in_any_case, (f"{word}.", word))
         return with_stop > without or word in english.ABBREVIATIONS
 

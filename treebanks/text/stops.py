@@ -19,7 +19,7 @@ import regex
 from treebanks.text import english
 from treebanks.text.habits import Habits
 
-MAX_SHORT_WORD = 4  # letters; an abbreviation that the treebank lacks is seldom longer
+MAX_SHORT_WORD = 3  # letters; an abbreviation that the treebank lacks is seldom longer
 _LOOK_AHEAD = 4  # tokens of opening quotes and brackets
 
 _STOP = regex.compile(r"[\p{Sentence_Terminal}…]+")
@@ -29,6 +29,7 @@ _GOES_ON = regex.compile(r"[\p{Terminal_Punctuation}…]")
 _FOOTNOTE = regex.compile(r"(?:(?:\[[\d,–\- ]{1,20}\])+|\d{1,3}(?:[,–-]\d{1,3})*)(?=\s+\p{Lu})")
 _DOTTED = regex.compile(r"(?:\p{L}{1,3}\.)+\p{L}|\p{L}\.\p{L}\p{Ll}")  # U.S, Ph.D, B.Sc
 _NO_VOWEL = regex.compile(r"[B-DF-HJ-NP-TV-XZ][b-df-hj-np-tv-xz]{1,3}")  # Hr, Mgr
+_NUMBER = regex.compile(r"\S*\d\S*|[IVX]{2,}")
 _NAME = regex.compile(r"\p{Lu}(?:['’]\p{Lu})?\p{Ll}+(?:-?\p{Lu}\p{Ll}+)?")
 
 
@@ -142,11 +143,11 @@ class StopFinder:
         word = self._word(place - 1)
         if before is not _Before.WORD or not word.isalpha():
             return before is not _Before.WORD
-        if following and not following.isalpha() and word.lower() in english.BEFORE_NUMBERS:
+        if _NUMBER.fullmatch(following) and word.lower() in english.BEFORE_NUMBERS:
             return True
         if self._is_known(word):
             return self._habits.count(f"{word}.") > 0
-        return len(word) <= MAX_SHORT_WORD
+        return len(word) <= MAX_SHORT_WORD + word.istitle()
 
     def _full_stop_ends(self, place: int, before: _Before, after: int) -> bool:
         word, following, habits = self._word(place - 1), self._next_word(after), self._habits
@@ -154,24 +155,30 @@ class StopFinder:
         if before is _Before.TITLE:
             return False
         if before is _Before.ABBREVIATION:
-            return not is_initial and following.istitle() and habits.is_function_word(following)
+            opens = following == "I" or (following.istitle() and habits.is_function_word(following))
+            return opens and not is_initial
         if before is _Before.INITIAL:
             if is_initial or not following[:1].isupper() or place - 1 == self._first:
                 return False
             is_name = _NAME.fullmatch(following) or word.isdecimal()
             is_name = is_name or (following.isupper() and self._word(place - 2).isupper())
             return habits.is_usually_lower_case(following) or not is_name
-        if following[:1].isdigit() or (word == "No" and not following.isalpha()):
-            is_plain = word.islower() and word not in english.BEFORE_NUMBERS
-            is_next = self._word(after) == following and not (is_plain and not self._is_known(word))
+        if word.lower() in english.BEFORE_NUMBERS and _NUMBER.fullmatch(following):
+            return self._word(after) != following
+        if following[:1].isdigit():
+            is_next = self._word(after) == following and (
+                self._is_known(word) or not word.islower()
+            )
             return not (is_next and self._may_be_abbreviated(place, before, following))
         if not self._goes_on_in_lower_case(following):
             return True
         # A name such as "nob" may start a sentence, and careless writers start one with anything.
-        is_whole_word = self._is_known(word) and not habits.count(f"{word}.")
-        is_telling = len(word) > MAX_SHORT_WORD or not habits.is_function_word(following)
-        is_bracketed = self._word(after) in ("(", "[")
-        return is_whole_word and (is_telling or is_bracketed) and after == place + 1
+        if after > place + 1 or habits.count(f"{word}."):
+            return False
+        is_whole_word = self._is_known(word) and (
+            len(word) > MAX_SHORT_WORD or self._word(after) != following
+        )
+        return is_whole_word or not habits.is_function_word(following)
 
     def _other_stop_ends(self, place: int, after: int) -> bool:
         mark, following = self._word(place), self._next_word(after)
@@ -180,7 +187,7 @@ class StopFinder:
         if mark.isascii() and not self._is_glued(place) and self._is_glued(place + 1):
             return after > place + 1  # not so in ".Net"
         if not mark.isascii() or mark == ".":
-            return True
+            return not (after > place + 1 and following[:1] in ("と", "っ"))  # "…" to itta
         if self._goes_on_in_lower_case(following) or (
             self._is_glued(after) and following.isdigit()
         ):

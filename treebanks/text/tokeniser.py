@@ -13,6 +13,7 @@ _CHUNK = re.compile(r"[^\s\0-\x1f\x7f-\x9f\u200b]+")
 # These are no part of a word: the soft hyphen, word joiners, and marks of writing direction.
 _INVISIBLE = re.compile("[\xad\u061c\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
 _BROKEN_WORD = re.compile(r"(?<![^\W\d_])([^\W\d_]+)[-\xad][ \t]*\r?\n\s*([^\W\d_]+)")
+_ACCENT_AS_APOSTROPHE = re.compile(r"[´`](?<=[^\W\d_].)(?=[^\W\d_])")  # as in don´t
 _CHUNKS_REMEMBERED = 1 << 16
 _OPENING_QUOTES = {'"': "``", "'": "`"}
 # A model of MASC, which has straight quotes, loses 3 F1 on sentences that keep their curly ones.
@@ -71,6 +72,7 @@ class Tokeniser:
     def _with_stops_cut_off(self, text: str) -> list[Token]:
         kept = self._visible_places(text)
         visible = text if kept is None else "".join([text[place] for place in kept])
+        visible = _ACCENT_AS_APOSTROPHE.sub("'", visible)
         by_character = lacks_spaces(visible)
         tokens = [
             Token(word, shift + start, shift + end)

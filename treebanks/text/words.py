@@ -31,13 +31,12 @@ _PIECE = regex.compile(
         (?: (?<![\w.,)\]]) (?: [\#@](?=\p{{L}}) | \.(?=\d) | ['’](?=\d\ds?(?![\w'’])) ) )?
         (?: [\p{{L}}\p{{N}}] [\p{{M}}\u200c\u200d]* )+ (?!\u20e3) )
     | [?!]+ | (?P<repeated> [-.*=_~\#`'—…] ) (?P=repeated)+
-    | \X
+    | \p{{Regional_Indicator}}{{1,2}} | \X  # \X alone is quadratic in a row of flags
     """,
     regex.VERBOSE,
 )
 _IDEOGRAPH = regex.compile(r"[\p{Han}\p{Hiragana}]\p{M}*")
 _SPACED_IDEOGRAPHS = regex.compile(r"[\p{Han}\p{Hiragana}] +[\p{Han}\p{Hiragana}。，、]")
-_SPACE_LEFT_OUT = regex.compile(r"\p{Ll}\p{Ll}\.(?:\p{Lu}\p{Ll}|\d)")  # "died.They", "Fig.2"
 _PUNCTUATION = regex.compile(r"[\p{Terminal_Punctuation}\p{Ps}\p{Pe}\p{Pd}\"“”«»…]")
 
 
@@ -87,7 +86,7 @@ def _cuts_at_mark(left: str, mark: str, right: str, habits: Habits) -> tuple[int
             return (1,)
         return (0,) if habits.is_enclitic(mark + right) else ()
     if mark == ".":
-        is_joined = not _SPACE_LEFT_OUT.match(f"{left[-2:]}.{right}")
+        is_joined = not _lacks_its_space(left, right, habits)
     elif mark in ",:":
         is_joined = left[-1].isdigit() and right[0].isdigit()
     elif mark == "-" and right.isalpha() and habits.is_enclitic(mark + right):
@@ -95,6 +94,16 @@ def _cuts_at_mark(left: str, mark: str, right: str, habits: Habits) -> tuple[int
     else:
         is_joined = habits.joins(mark) or habits.is_bound_prefix(left + mark)
     return () if is_joined else (0, 1)
+
+
+def _lacks_its_space(left: str, right: str, habits: Habits) -> bool:
+    """For a full stop between two runs: so in "died.They" and "Fig.2", and not in "Amazon.Com"."""
+    if left in english.TITLES or left in english.ABBREVIATIONS:
+        return not right.islower()
+    is_word = len(left) > 1 and left[-2:].isalpha() and left[-2:].islower()
+    return is_word and (
+        right.isdigit() or (right.istitle() and habits.is_usually_lower_case(right))
+    )
 
 
 def _with_known_words(chunk: str, cuts: list[int], habits: Habits) -> Iterator[tuple[int, int]]:

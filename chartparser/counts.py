@@ -1,0 +1,163 @@
+"""One pass over binarised trees, counting each distinct subtree, and with it each rule."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from chartparser.arrays import Ints, Reals, check_indices, sum_by
+from chartparser.storage import component
+from chartparser.storage.migrations import respelling
+from treebanks import InputError
+from treebanks.tokens import normalise
+from treebanks.transforms.binary import START
+from treebanks.tree import FlatTree
+
+
+@component("counts", 2, {1: respelling("words")})
+@dataclass(frozen=True)
+class Counts:
+    """The rules and the tagged words of a treebank."""
+
+    symbols: Annotated[list[str], "symbols"]  # tags first
+    words: Annotated[list[str], "words"]
+    rules: Annotated[Ints, "rules"]  # rows (parent, left, right), with −1 for no right child
+    rule_counts: Annotated[Ints, "rule_counts"]
+    leaves: Annotated[Ints, "leaves"]  # rows (tag, word), rising
+    leaf_counts: Annotated[Ints, "leaf_counts"]
+
+    def __post_init__(self) -> None:
+        check_indices("rules", self.rules, -1, len(self.symbols))
+        check_indices("tags", self.leaves[:, 0], 0, len(self.symbols))
+        check_indices("words", self.leaves[:, 1], 0, len(self.words))
+        for counts in (self.rule_counts, self.leaf_counts):
+            check_indices("counts", counts, 1, 1 << 62)
+        start = self.symbols.index(START)
+        is_start = self.rules == start
+        if is_start[:, 1:].any() or (self.rules[is_start[:, 0], 2] >= 0).any():
+            raise ValueError("the start symbol must stand over one tree, and under none")
+        if start in self.leaves[:, 0]:
+            raise ValueError("the start symbol cannot be a tag")
+
+    @cached_property
+    def tag_count(self) -> int:
+        return int(self.leaves[:, 0].max()) + 1
+
+    @cached_property
+    def tag_totals(self) -> Reals:
+        """How often each symbol stands over a word."""
+        return sum_by(self.leaves[:, 0], self.leaf_counts, len(self.symbols))
+
+    @cached_property
+    def totals(self) -> Reals:
+        """How often each symbol occurs."""
+        return self.tag_totals + sum_by(self.rules[:, 0], self.rule_counts, len(self.symbols))
+
+    def leaf_frequencies(self) -> Reals:
+        """P(word | tag) by relative frequency."""
+        return self.leaf_counts / self.totals[self.leaves[:, 0]]
+
+    def word_totals(self) -> Reals:
+        return sum_by(self.leaves[:, 1], self.leaf_counts, len(self.words))
+
+
+@dataclass(frozen=True)
+class Nodes:
+    """A treebank's distinct subtrees: first those of each production in turn, then one per leaf.
+
+    A production is a rule with a kind of node. Unless kinds were asked for, all are of kind 0.
+    """
+
+    rules: Ints  # [production]
+    kinds: Ints
+    sizes: Ints  # its number of nodes
+    children: Ints  # [node with a rule] rows (left, right), with −1 for no right child
+    counts: Ints  # how often it occurs
+    preorders: Ints  # the nodes of each tree in turn, from its start symbol on
+    tree_ends: Ints  # [tree] where its nodes end there
+
+    def trees(self) -> list[Ints]:
+        return np.split(self.preorders, self.tree_ends[:-1])
+
+
+Kinds = Callable[[FlatTree], Sequence[int]]
+
+
+class _Table(NamedTuple):
+    symbols: list[str]
+    words: list[str]
+    rows: Ints  # per subtree: (symbol, left, right, kind), or (tag, −1, word, 0)
+    preorders: Ints
+    tree_ends: Ints
+
+
+def count_trees(trees: Iterable[FlatTree], kinds: Kinds | None = None) -> tuple[Counts, Nodes]:
+    """Count binarised trees, each under a start symbol of its own."""
+    symbols, words, rows, preorders, tree_ends = _distinct_subtrees(trees, kinds)
+    counts = np.bincount(preorders)
+    is_leaf = rows[:, 1] < 0
+    tags_first = np.argsort(~np.isin(np.arange(len(symbols)), rows[is_leaf, 0]), kind="stable")
+    symbol = np.append(np.argsort(tags_first)[rows[:, 0]], -1)  # a child of −1 has symbol −1
+    leaves, inner = np.flatnonzero(is_leaf), np.flatnonzero(~is_leaf)
+    leaves = leaves[np.lexsort((rows[leaves, 2], symbol[leaves]))]
+
+    shapes = np.column_stack([symbol[:-1], rows[:, 1:]])  # as rows, with symbols for children
+    shapes[inner, 1:3] = symbol[rows[inner, 1:3]]
+    # Within a production, nodes with alike left children lie together, which the kernels like.
+    inner = inner[np.lexsort((*shapes[rows[inner, 1]].T[::-1], *shapes[inner].T[::-1]))]
+    changes = np.diff(shapes[inner], axis=0, prepend=-2) != 0
+    new_rule, firsts = changes[:, :3].any(axis=1), np.flatnonzero(changes.any(axis=1))
+    renumbered = np.append(np.argsort(np.concatenate([inner, leaves])), -1).astype(np.int32)
+    return (
+        Counts(
+            [symbols[old] for old in tags_first],
+            words,
+            shapes[inner[new_rule], :3].astype(np.int32),
+            np.add.reduceat(counts[inner], np.flatnonzero(new_rule)),
+            np.column_stack([symbol[leaves], rows[leaves, 2]]).astype(np.int32),
+            counts[leaves],
+        ),
+        Nodes(
+            rules=new_rule.cumsum()[firsts] - 1,
+            kinds=rows[inner[firsts], 3],
+            sizes=np.diff(firsts, append=len(inner)),
+            children=renumbered[rows[inner, 1:3]],
+            counts=counts[inner],
+            preorders=renumbered[preorders],
+            tree_ends=tree_ends,
+        ),
+    )
+
+
+def _distinct_subtrees(trees: Iterable[FlatTree], kinds: Kinds | None) -> _Table:
+    symbols: dict[str, int] = {START: 0}
+    words: dict[str, int] = {}
+    subtrees: dict[tuple[int, int, int, int], int] = {}
+    preorders, tree_ends = list[int](), []
+    for tree in filter(lambda tree: tree.leaves, trees):
+        labels, parents, leaves = tree
+        left, right = [-1] * (len(labels) + 1), [-1] * (len(labels) + 1)
+        occurrences = []
+        kind = kinds(tree) if kinds else [0] * len(labels)
+        for leaf in leaves:
+            right[parents[leaf]] = words.setdefault(normalise(labels[leaf]), len(words))
+        for node in sorted(set(range(len(labels))).difference(leaves), reverse=True):
+            key = (
+                symbols.setdefault(labels[node], len(symbols)),
+                left[node],
+                right[node],
+                kind[node],
+            )
+            subtree, parent = subtrees.setdefault(key, len(subtrees)), parents[node]
+            left[parent], right[parent] = subtree, left[parent]
+            occurrences.append(subtree)
+        preorders.append(subtrees.setdefault((0, left[-1], -1, 0), len(subtrees)))
+        preorders += reversed(occurrences)
+        tree_ends.append(len(preorders))
+    if not tree_ends:
+        raise InputError("there are no trees to train on")
+    rows = np.fromiter(chain.from_iterable(subtrees), np.int32).reshape(-1, 4)
+    return _Table(list(symbols), list(words), rows, np.array(preorders), np.array(tree_ends))

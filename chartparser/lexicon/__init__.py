@@ -1,0 +1,1 @@
+"""From words to the probabilities of their tags: the lexicons and the tagger."""

@@ -1,0 +1,1 @@
+"""The span network, which labels spans without a grammar."""

@@ -1,0 +1,81 @@
+"""Coarse-to-fine pruning: a small grammar fills the chart, the real one sees what survives."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from chartparser.arrays import Ints, Reals, sum_by
+from chartparser.constraints import constrained_forest
+from chartparser.counts import Counts
+from chartparser.lexicon.plain import Lookup
+from chartparser.records import Options
+from chartparser.symbols import SymbolTable, project
+from cython_ext import Grammar, InputLattice, Refinement, RuleScores, SpanPosteriors
+
+
+class Beam(NamedTuple):
+    least_tag_share: float  # of the word's likeliest tag
+    least_edge_posterior: float
+
+
+# The first takes a quarter less time. It costs a PCFG or DOP under 0.1 F1, and hidden states more.
+FAST_BEAM, WIDE_BEAM = Beam(1e-3, 6e-5), Beam(1e-4, 3e-5)
+LAST_BEAM = Beam(0, 1e-7)  # if the annotated grammar finds no parse among the survivors
+MAX_TAG_SHARE = 0.05
+
+
+class Pruner:
+    """The grammar without its annotation (an X-bar grammar), and the way back from it."""
+
+    def __init__(self, counts: Counts, fine: Grammar, beam: Beam = WIDE_BEAM) -> None:
+        self.beam = beam
+        names, image = project(counts.symbols)
+        rules, rule_image = np.unique(
+            np.append(image, -1)[counts.rules], axis=0, return_inverse=True
+        )
+        totals = sum_by(image, counts.totals, len(names))
+        probs = sum_by(rule_image.ravel(), counts.rule_counts, len(rules)) / totals[rules[:, 0]]
+        prior = totals / totals.sum()
+        tag_image = image[: counts.tag_count]
+        self._tag_prior = totals[: tag_image.max() + 1] / counts.leaf_counts.sum()
+        prior[: len(self._tag_prior)] = self._tag_prior
+        self.grammar = Grammar(len(names), image[fine.root], rules, probs, prior=prior)
+        self.symbols, self.rules = SymbolTable(names), rules
+        self.refinement = Refinement(fine, self.grammar, image, rule_image.ravel())
+        self.symbol_image, self.rule_image = image, rule_image.ravel()
+        self._tag_shares = counts.totals[: counts.tag_count] / totals[tag_image]
+        self._tag_image = tag_image
+
+    def coarse_probs(self, probs: Reals) -> Reals:
+        """P(word | tag) without the tags' annotation."""
+        return self._merged(InputLattice(probs))
+
+    def _merged(self, words: InputLattice) -> Reals:
+        return words.merged(self._tag_image, self._tag_shares, len(self._tag_prior))
+
+    def coarse_words(self, lookup: Lookup) -> InputLattice:
+        return lookup.words_with(self._merged(lookup.words()))
+
+    def coarse_table(self, spans: SpanPosteriors) -> tuple[Ints, Reals]:
+        """SpanPosteriors.table for either grammar, without the annotation."""
+        rows, posteriors = spans.table()
+        if spans.grammar is not self.grammar:  # a child may be −2 or −1
+            rows[:, 2:] = np.r_[self.symbol_image, -2, -1][rows[:, 2:]]
+        return rows, posteriors
+
+    def likely_tags(self, words: InputLattice, beam: Beam, pruning: float) -> Reals:
+        probs = self._merged(words)
+        joint, least_share = probs * self._tag_prior, beam.least_tag_share * pruning
+        probs *= joint >= min(least_share, MAX_TAG_SHARE) * joint.max(axis=1, keepdims=True)
+        return probs
+
+    def search(self, lookup: Lookup, options: Options) -> RuleScores:
+        """The pruned fine forest, or the coarse one if only that has a parse."""
+        words = lookup.words()
+        for beam in (self.beam, LAST_BEAM):
+            tags = lookup.words_with(self.likely_tags(words, beam, options.pruning))
+            threshold = beam.least_edge_posterior * options.pruning
+            coarse = constrained_forest(self.grammar, self.symbols, tags, options, threshold)
+            if scores := RuleScores(self.refinement.refine(coarse, words)):
+                return scores
+        return RuleScores(coarse)

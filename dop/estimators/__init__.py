@@ -1,0 +1,1 @@
+"""Ways to give DOP's fragments their weights."""

@@ -1,0 +1,1 @@
+"""Fragments one by one: finding, listing and reading them."""

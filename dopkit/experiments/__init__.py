@@ -1,0 +1,1 @@
+"""Varying a setting over splits of a treebank."""

@@ -1,0 +1,1 @@
+"""Parsing a corpus: in order, on many workers, and resumably."""

@@ -1,0 +1,173 @@
+"""Ranking the words that occur together more often than chance would have them."""
+
+import heapq
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+from unicodedata import normalize
+
+import numpy as np
+
+from chartparser.arrays import Ints, Reals
+from ngrams.collocations import candidates as finding
+from ngrams.collocations.contingency import Candidates
+from ngrams.collocations.measures import MEASURES, TWO_SIDED, Measure, expected_counts
+from ngrams.collocations.relations import Relation
+from ngrams.corpus import Corpus
+from treebanks import InputError
+from treebanks.transforms.heads import HeadRules
+from treebanks.tree import flat_trees
+
+MAX_LENGTH, MAX_WINDOW = 4, 20
+_BATCH = 1 << 14
+
+
+class Collocation(NamedTuple):
+    """The last three fields have a value for each half, or in a full table for each word."""
+
+    words: tuple[str, ...]
+    score: float
+    observed: int
+    expected: float
+    total: int  # of all candidates
+    split: int  # the words in the first half
+    counts: tuple[int, ...]  # of the candidates that have this half
+    partners: tuple[int, ...]  # how many of those are different
+    entropies: tuple[float, ...]  # of their distribution, in bits
+
+
+def collocations(
+    text: Iterable[Any],
+    measure: Measure = "log-likelihood",
+    *,
+    length: int | None = None,
+    window: int | None = None,
+    patterns: Sequence[str] = (),
+    phrases: bool = False,
+    relation: str | None = None,
+    head_rules: HeadRules | None = None,
+    full_table: bool = False,
+    lower: bool = False,
+    min_count: int = 1,
+    stop_words: Collection[str] = (),
+    punctuation: bool = False,
+) -> Iterator[Collocation]:
+    """The candidates, best first. docs/collocations.md explains the options.
+
+    text: lists of tokens; with `patterns`, lists of (word, tag); with `relation`, trees.
+
+    >>> next(collocations([["barn", "owl", "eats"], ["a", "barn", "owl"]])).words
+    ('barn', 'owl')
+    """
+    shapes = [
+        pattern.split() for pattern in ([patterns] if isinstance(patterns, str) else patterns)
+    ]
+    _check(measure, length, window, shapes, phrases, relation)
+    if full_table and (measure == "fisher" or phrases):
+        raise InputError("Fisher's test and rigid phrases take two halves, not the full table")
+    if relation:
+        kind, rules = Relation.named(relation), head_rules or HeadRules.read()
+        text = (pair for tree in flat_trees(text) for pair in kind.pairs(tree, rules))
+    corpus, tags = _tagged(text, lower) if shapes else (Corpus.of(text, lower), None)
+    is_mark = np.array([not (punctuation or any(map(str.isalnum, w))) for w in corpus.words])
+    if phrases:
+        rigid = finding.rigid_phrases(corpus, max(min_count, 2), is_mark)
+        groups = [group for found in rigid for group in Candidates.of_phrases(*found)]
+    else:
+        if tags:
+            tally = finding.by_pattern(corpus, tags, shapes)
+        else:
+            tally = (
+                finding.in_window(corpus, window)
+                if window
+                else finding.adjacent(corpus, length or 2)
+            )
+        by_words, size = full_table or tally.rows.shape[1] == 2, len(corpus.words)
+        groups = (
+            [Candidates.by_words(tally, size)] if by_words else Candidates.by_halves(tally, size)
+        )
+    stop_words = stop_words.split() if isinstance(stop_words, str) else stop_words
+    stops = {normalize("NFC", word.lower()) for word in stop_words}
+    is_stop = np.array([word.lower() in stops for word in corpus.words])
+    rankings = []
+    for group in groups:
+        wanted = (group.counts >= min_count) & ~is_mark[group.rows].any(axis=1)
+        wanted &= ~is_stop[group.rows[:, 0]] & ~is_stop[group.rows[:, -1]]
+        rankings.append(_ranked(group, np.flatnonzero(wanted), measure, corpus.words))
+    return (found for _, found in heapq.merge(*rankings, key=lambda pair: pair[0]))
+
+
+def _check(
+    measure: str,
+    length: int | None,
+    window: int | None,
+    shapes: list[list[str]],
+    phrases: bool,
+    relation: str | None,
+) -> None:
+    if measure not in MEASURES:
+        raise InputError(f"the measure must be one of {', '.join(MEASURES)}")
+    if sum(map(bool, (length, window, shapes, phrases, relation))) > 1:
+        raise InputError(
+            "choose one kind of candidate: a length, window, pattern, phrases or relation"
+        )
+    lengths = set(map(len, shapes)) or {2 if length is None else length}
+    if len(lengths) > 1 or not 2 <= max(lengths) <= MAX_LENGTH:
+        raise InputError(f"candidates must have one length, from 2 to {MAX_LENGTH} words")
+    if window is not None and not 2 <= window <= MAX_WINDOW:
+        raise InputError(f"a window has from 2 to {MAX_WINDOW} words")
+
+
+def _tagged(text: Iterable[Sequence[tuple[str, str]]], lower: bool) -> tuple[Corpus, Corpus]:
+    """Each word and its tag go through as one token, so that the text is read only once."""
+
+    def joined(sentence: Sequence[tuple[str, str]]) -> list[str]:
+        if any(isinstance(pair, str) for pair in sentence):
+            raise InputError("tag patterns need sentences of (word, tag)")
+        return [f"{word}\0{tag}" for word, tag in sentence]
+
+    both = Corpus.of(map(joined, text))
+    words = both.merged(lambda token: token.partition("\0")[0])
+    tags = both.merged(lambda token: token.rpartition("\0")[2])
+    return words.merged(str.lower) if lower else words, tags
+
+
+def _scored(group: Candidates, places: Ints, measure: Measure) -> tuple[Reals, Reals]:
+    cells = group.cells(places)
+    expected = expected_counts(cells)
+    return MEASURES[measure](cells, expected), expected[0]
+
+
+def _ranked(
+    group: Candidates, places: Ints, measure: Measure, words: list[str]
+) -> Iterator[tuple[float, Collocation]]:
+    """With the key to sort by. Words that avoid each other come last, however significantly."""
+    keys = np.empty(len(places))
+    for start in range(0, len(places), _BATCH):
+        batch = places[start : start + _BATCH]
+        scores, expected = _scored(group, batch, measure)
+        avoid = (group.counts[batch] < expected) & (measure in TWO_SIDED)
+        keys[start : start + _BATCH] = np.where(avoid, scores, -scores)
+    order, start, step = keys.argsort(kind="stable"), 0, 64
+    while len(batch := order[start : start + step]):
+        found = _described(group, places[batch], measure, words)
+        yield from zip(keys[batch].tolist(), found, strict=True)
+        start, step = start + step, min(2 * step, _BATCH)
+
+
+def _described(
+    group: Candidates, places: Ints, measure: Measure, words: list[str]
+) -> Iterator[Collocation]:
+    scores, expected = _scored(group, places, measure)
+    slots = list(zip(group.slots, group.parts[places].T, strict=True))
+    return map(
+        Collocation,
+        (tuple(words[word] for word in row) for row in group.rows[places].tolist()),
+        scores.tolist(),
+        group.counts[places].tolist(),
+        expected.tolist(),
+        [group.total] * len(places),
+        [group.split] * len(places),
+        zip(*(slot.counts[own].astype(int).tolist() for slot, own in slots), strict=True),
+        zip(*(slot.partners[own].tolist() for slot, own in slots), strict=True),
+        zip(*(slot.entropies[own].tolist() for slot, own in slots), strict=True),
+    )

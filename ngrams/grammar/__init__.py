@@ -1,0 +1,1 @@
+"""A PCFG as a model of words: its n-grams and its prefix probabilities."""

@@ -1,0 +1,43 @@
+"""Each word's probability under a PCFG, given all the words before it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+import cython_ext as kernels
+from chartparser.arrays import Reals
+from ngrams.grammar.rules import Rules
+from pcfg import Model, Options
+from treebanks import InputError
+from treebanks.tokens import normalise
+
+Tags = Sequence[str | None] | None
+
+
+class Prefixes:
+    def __init__(self, model: Model) -> None:
+        self._model, rules = model, Rules.of(model)
+        corners = np.c_[rules.parents, rules.lefts, np.full(len(rules.probs), -1)]
+        weights = rules.probs * rules.masses[rules.rights]
+        try:
+            self._corners = kernels.Grammar(rules.symbol_count, 0, corners, weights, 0 * weights)
+        except kernels.EndlessCycleError:
+            raise InputError("the grammar's left recursion all but never ends") from None
+        except kernels.BudgetError as error:
+            raise InputError(f"the grammar's left corners are too many: {error}") from None
+
+    def log_probs(self, tokens: Sequence[str], tags: Tags = None) -> Reals:
+        """For each word with its tag, then the end. After one that cannot come, they are NaN."""
+        words, lexicon = [normalise(token) for token in tokens], self._model.lexicon
+        probs = self._model.look_up(tokens, tags).probs
+        known = int(np.append(probs.any(axis=1), False).argmin())
+        prefixes = np.full(len(words) + 1, -np.inf)
+        if known:
+            given = self._model.grammar, self._corners, kernels.InputLattice(probs[:known])
+            found = kernels.prefix_log_probs(*given, Options().budget)[
+                : known + (known == len(words))
+            ]
+            prefixes[: len(found)] = found
+        spelling = [lexicon.spelling_log_prob([word]) for word in words]
+        with np.errstate(invalid="ignore"):
+            return np.asarray(np.diff(prefixes, prepend=0).clip(max=0) + np.append(spelling, 0))

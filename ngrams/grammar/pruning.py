@@ -1,0 +1,100 @@
+"""A grammar's n-grams as a back-off model: the commonest keep their exact probability."""
+
+import warnings
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from chartparser.arrays import Ints, Reals
+from ngrams import trie
+from ngrams.corpus import END, START
+from ngrams.tables import Tables, backing_off, level_of
+from treebanks import InputError, InputWarning
+from treebanks.errors import counted
+
+if TYPE_CHECKING:
+    from ngrams.grammar.model import GrammarModel
+
+DEFAULT_MAX_NGRAMS = 1_000_000
+_MAX_WORK = 10**9  # histories of two words, times the grammar's rules and words
+_BATCH = 128
+
+
+class Pruned(NamedTuple):
+    tables: Tables
+    lost: dict[int, float]  # by length: the share of the expected n-grams that are not listed
+
+    def warn_of_loss(self) -> Tables:
+        for length, share in self.lost.items():
+            if share > 1e-9:
+                kept = len(self.tables.levels[length - 1].keys)
+                message = (
+                    f"pruned to {counted(kept, f'{length}-gram')}. The mass lost is "
+                    f"{100 * share:.3g}%: that share of those expected now backs off"
+                )
+                warnings.warn(message, InputWarning, stacklevel=3)
+        return self.tables
+
+
+def pruned(model: "GrammarModel", most: int) -> Pruned:
+    if most < 1:
+        raise InputError("at least one n-gram of each length must be kept")
+    size = len(model.words)
+    tags, text, (total,) = model.next_counts(np.zeros((1, 0), int))
+    counts = model.emissions @ tags[0] + text.toarray()[0]
+    tables = Tables(model.words, [level_of(np.arange(size), counts / total, np.zeros(0))])
+    counts[START], least, lost = counts[END], 0.0, {}
+    for length in range(2, model.order + 1):
+        count = len(counts)
+        places = np.argsort(-counts, kind="stable")
+        places = places[tables.levels[-1].keys[places] % size != END]
+        if length > 2:
+            places = places[: max(_MAX_WORK // (model.expectations.rule_count + size), _BATCH)]
+        # An n-gram is no commoner than its parts, so under the same floor those are listed too.
+        keys, own, least = _commonest(model, tables, places, counts, most, least)
+        histories, shorter = (
+            keys // size,
+            trie.spelled_out([*tables.keys, keys], np.r_[: len(keys)]),
+        )
+        lower = np.exp(tables.log_probs(shorter[:, 1:]))
+        backoffs, probs = backing_off(histories, own / counts[histories], lower, count)
+        tables.levels.append(level_of(keys, probs.clip(max=1), backoffs))
+        if length == 3:  # no trigram ends in a sentence's first word
+            total -= model.next_counts(np.array([[START]]))[2][0]
+        counts, lost[length] = own, max(1 - own.sum() / total, 0)
+    return Pruned(tables, lost)
+
+
+def _commonest(
+    model: "GrammarModel", tables: Tables, places: Ints, counts: Reals, most: int, least: float
+) -> tuple[Ints, Reals, float]:
+    """The n-grams after the histories at `places`, which come by falling count.
+
+    Returns their keys, their counts, and the count that they had to pass.
+    """
+    found: list[tuple[Ints, Reals]] = [(np.zeros(0, np.int64), np.zeros(0))]
+    held = 0
+    for start in range(0, len(places), _BATCH):
+        batch = places[start : start + _BATCH]
+        if counts[batch[0]] <= least:
+            break
+        tags, text, _ = model.next_counts(trie.spelled_out(tables.keys, batch))
+        bounds = model.emissions @ tags.max(axis=0) + text.sum(axis=0)
+        words = np.flatnonzero(bounds > least)
+        block = tags @ model.emissions[words].T + text[:, words].toarray()
+        rows, columns = np.nonzero(block > least)
+        keys = trie.keys_of(batch[rows], words[columns], len(model.words))
+        found.append((keys, block[rows, columns]))
+        if (held := held + len(keys)) > 2 * most:
+            keys, own, least = _top(found, most, least)
+            found, held = [(keys, own)], len(keys)
+    keys, own, least = _top(found, most, least)
+    order = keys.argsort()
+    return keys[order], own[order], least
+
+
+def _top(found: list[tuple[Ints, Reals]], most: int, least: float) -> tuple[Ints, Reals, float]:
+    keys, counts = (np.concatenate(column) for column in zip(*found, strict=True))
+    if len(keys) > most:
+        least = float(np.partition(counts, -most - 1)[-most - 1])
+    return keys[counts > least], counts[counts > least], least

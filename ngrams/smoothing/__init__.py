@@ -1,0 +1,1 @@
+"""Ways to give unseen n-grams some probability."""

@@ -1,0 +1,1 @@
+"""Learning a PCFG from sentences, by inside-outside re-estimation."""

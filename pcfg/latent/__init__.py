@@ -1,0 +1,1 @@
+"""PCFGs whose symbols have hidden states."""

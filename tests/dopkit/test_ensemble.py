@@ -1,0 +1,106 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from pytest import approx
+
+import dop
+import dopkit
+import treebanks
+from chartparser.network import training as network_training
+from chartparser.network.spans import Network, SpanNetwork
+from dopkit.ensemble import Ensemble, train_ensemble
+from dopkit.ensemble.model import Mixture
+from dopkit.ensemble.training import tuned
+from tests.support.samples import SAMPLE
+from treebanks import InputError
+from treebanks.tree import flatten
+
+
+@pytest.fixture(scope="module")
+def ensemble(sample):
+    return train_ensemble(sample[36:], members=2)
+
+
+def mixed(ensemble, *mixture):
+    return Ensemble(replace(ensemble.parameters, mixture=Mixture(*mixture)))
+
+
+def f1(model, golds):
+    return treebanks.evaluate(golds, [model.parse(gold.leaves()).flat for gold in golds]).f1
+
+
+def test_the_networks_gradients_are_the_losss_slopes(sample):
+    random = np.random.default_rng(0)
+    arrays = {
+        name: random.normal(0, 0.4, shape) for name, shape in Network.shapes(16, 4, 3, 2).items()
+    }
+    network = SpanNetwork(Network(np.array([0, 1]), **arrays), [], 2)
+    for weight in network.weights.values():
+        weight.values = weight.values.astype(float)
+    golds = [flatten(tree) for tree in sample if len(tree.leaves()) == 5][:2]
+    batch = network_training._cases(golds, network, [("NP",), ("VP",)])
+
+    def loss():  # the same dropout each time
+        return network_training.Trainer(network, 10, np.random.default_rng(1)).find_gradients(batch)
+
+    for name, weight in network.weights.items():
+        direction, before = random.normal(size=weight.values.shape), loss()
+        slope = (weight.gradients * direction[weight.rows]).sum()
+        weight.values += 1e-7 * direction
+        assert (loss() - before) / 1e-7 == approx(slope, rel=1e-3), name
+
+
+def test_each_member_parses_well(ensemble, sample):
+    for weights in np.eye(3):
+        assert f1(mixed(ensemble, weights, 0.0, 0.45), sample[:36]) > 80
+    assert f1(mixed(ensemble, np.eye(3)[0], 0.999, 0.4), sample[:36]) > 70
+
+
+def test_with_all_weight_on_dop_it_is_dop(ensemble, sample):
+    models = mixed(ensemble, np.eye(3)[0], 0.0, 0.45), dop.DOP(ensemble.parameters.dop)
+    models[1].pruner.beam = ensemble.beam
+    for tree in sample[:10]:
+        ours, theirs = (model.parse(tree.leaves(), posteriors=True) for model in models)
+        assert ours.flat == theirs.flat
+        assert [b.posterior for b in ours.brackets] == approx(
+            [b.posterior for b in theirs.brackets]
+        )
+
+
+def test_it_survives_its_file_and_gives_no_probabilities(ensemble, sample, tmp_path):
+    ensemble.save(tmp_path / "model")
+    texts = [tree.leaves() for tree in sample[:20]]
+    parses = list(dopkit.parse_all(dopkit.load(tmp_path / "model"), texts, jobs=2))
+    assert parses == [ensemble.parse(text) for text in texts]
+    assert {(parse.log_prob, parse.sentence_log_prob) for parse in parses} == {(None, None)}
+    for refused in ({"decode": "viterbi"}, {"exact": True}):
+        with pytest.raises(InputError):
+            ensemble.parse(texts[0], **refused)
+
+
+def test_tuning_uses_only_trees_that_no_member_saw(ensemble, sample):
+    held = ensemble.parameters.mixture.held_out
+    assert (held, ensemble.tree_count) == (32, len(sample[36:]) - 32)
+    untuned = tuned(ensemble, [], print)
+    assert f1(ensemble, sample[-held:]) > f1(untuned, sample[-held:])
+
+
+def test_the_seed_decides_the_model_and_the_threads_do_not(sample, tmp_path, monkeypatch):
+    monkeypatch.setattr(network_training, "EPOCH_RANGE", (1, 1))
+    files = []
+    for seed, jobs in ((0, 1), (0, 3), (1, 3)):
+        train_ensemble(sample, members=2, seed=seed, jobs=jobs).save(tmp_path / "model")
+        files.append((tmp_path / "model").read_bytes())
+    assert files[0] == files[1] != files[2]
+
+
+@pytest.mark.parametrize("kind", [["latent"], ["ensemble", "--no-network", "--members", 1]])
+def test_the_commands(dopkit, kind):
+    messages = dopkit("train", *kind, SAMPLE, "-o", "model").stderr
+    assert "round 1 of" in messages
+    assert "360 trees" in messages
+    done = dopkit("parse", "model", "--format", "json", "--posteriors", stdin="I need a seat.")
+    assert json.loads(done.stdout)["brackets"][1]["label"] == "S"
+    assert "rounds" in dopkit("info", "model").stdout

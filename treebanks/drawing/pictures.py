@@ -1,0 +1,137 @@
+"""Trees as pictures: in text, in SVG and in LaTeX.
+
+A picture may colour its nodes by group, such as the fragments of a derivation. Labels and words
+always stay text, whatever they hold.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from treebanks.drawing.terminal import printable, text_picture
+from treebanks.errors import InputError
+from treebanks.tree import AnyTree, FlatTree, flatten
+
+Style = Literal["text", "svg", "latex"]
+
+SUFFIXES: dict[str, Style] = {".svg": "svg", ".tex": "latex"}
+MAX_LEVELS = 100  # in SVG and LaTeX, whose tools recurse
+COLOURS = {  # in hexadecimal, and the nearest that LaTeX knows by name
+    "0072B2": "blue",
+    "D55E00": "orange",
+    "009E73": "teal",
+    "AA4499": "magenta",
+    "997700": "olive",
+    "7755DD": "violet",
+    "CC3311": "red",
+    "885533": "brown",
+}
+_LATEX = str.maketrans(
+    {char: f"\\{char}" for char in "#$%&_{}"}
+    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
+    | {"-": "-{}", "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+)
+_PREAMBLE = r"""\documentclass[multi=forest,border=6pt]{standalone}
+\usepackage{iftex}
+\ifPDFTeX\usepackage[T1]{fontenc}\usepackage{lmodern}\fi
+\usepackage[linguistics]{forest}
+\begin{document}
+"""
+
+
+class Picture(NamedTuple):
+    tree: FlatTree
+    groups: Sequence[int | None] = ()  # [node]; nodes without one are black
+
+    def colours(self) -> list[str | None]:
+        """For each node. Colours come round again, but never for a group and the one above it."""
+        names, chosen = list(COLOURS), dict[int | None, str | None]({None: None})
+        for group, parent in zip(self.groups, self.tree.parents, strict=False):
+            if group is not None and group not in chosen:
+                above = chosen[self.groups[parent]] if parent >= 0 else None
+                chosen[group] = names[(group + (names[group % len(names)] == above)) % len(names)]
+        return [chosen[group] for group in self.groups or [None] * len(self.tree.labels)]
+
+
+def draw(tree: AnyTree, style: Style = "text", groups: Sequence[int | None] = ()) -> str:
+    """Box characters for a terminal, an SVG image, or a `forest` environment for LaTeX."""
+    picture = Picture(flatten(tree), groups)
+    if style == "text":
+        return text_picture(*picture)
+    if style not in ("svg", "latex"):
+        raise InputError("the style must be text, svg or latex")
+    return _svg(picture)[0] if style == "svg" else _latex(picture)
+
+
+def levels(tree: FlatTree) -> int:
+    depths = [0] * (len(tree.labels) + 1)
+    for node, parent in enumerate(tree.parents):
+        depths[node] = depths[parent] + 1
+    return max(depths)
+
+
+def _drawable(picture: Picture) -> Picture:
+    if levels(picture.tree) > MAX_LEVELS:
+        raise InputError(f"a tree of more than {MAX_LEVELS} levels can be drawn only as text")
+    return picture if picture.tree.labels else Picture(FlatTree(("∅",), (-1,), ()))
+
+
+def _svg(picture: Picture) -> tuple[str, float, float]:
+    """The image, and its width and height in pixels."""
+    from svgling import core
+
+    picture = _drawable(picture)
+    colours = picture.colours()
+    nested, paths = list[list[object]](), list[tuple[int, ...]]()
+    for label, parent in zip(*picture.tree[:2], strict=True):
+        nested.append([printable(label)])
+        paths.append((*paths[parent], len(nested[parent]) - 1) if parent >= 0 else ())
+        if parent >= 0:
+            nested[parent].append(nested[-1])
+    layout = core.draw_tree(nested[0], average_glyph_width=1.75, distance_to_daughter=1.4)
+    for node, path in enumerate(paths):
+        if colour := colours[node]:
+            layout.sublayout(path)[0].options.update(text_color=f"#{colour}")
+    layout.relayout()
+    for node, path in enumerate(paths):
+        if path and (colour := colours[picture.tree.parents[node]]):
+            layout.set_edge_style(path, core.EdgeStyle(stroke=f"#{colour}"))
+    image = layout.get_svg()
+    image["style"] += "; background: white"
+    return image.tostring(), layout.width(), layout.height()
+
+
+def _latex(picture: Picture) -> str:
+    picture = _drawable(picture)
+    colours = picture.colours()
+    pieces, open_nodes = [r"\begin{forest}"], [-1]
+    for node, (label, parent) in enumerate(zip(*picture.tree[:2], strict=True)):
+        while open_nodes[-1] != parent:
+            open_nodes.pop()
+            pieces.append("]")
+        gap = " " if node in picture.tree.leaves else "\n" + " " * len(open_nodes)
+        pieces.append(f"{gap}[{{{printable(label).translate(_LATEX)}}}")
+        if colour := colours[node]:
+            pieces.append(f", text={COLOURS[colour]}")
+        if parent >= 0 and (colour := colours[parent]):
+            pieces.append(f", edge={{color={COLOURS[colour]}}}")
+        open_nodes.append(node)
+    return "".join([*pieces, "]" * (len(open_nodes) - 1), "\n\\end{forest}"])
+
+
+def document(pictures: Iterable[Picture], style: Style, terminal_width: int = 0) -> Iterator[str]:
+    """One file with all the pictures, in pieces. On a terminal, text has colours and fits."""
+    if style == "text":
+        for picture in pictures:
+            colours = picture.colours()
+            yield text_picture(*picture, terminal_width, colours if terminal_width else ()) + "\n\n"
+    elif style == "latex":
+        yield _PREAMBLE
+        yield from (_latex(picture) + "\n" for picture in pictures)
+        yield "\\end{document}\n"
+    else:
+        parts, width, top = [], 1.0, 0.0
+        for image, own_width, height in map(_svg, pictures):
+            parts.append(f'<g transform="translate(0 {top:.0f})">{image}</g>\n')
+            width, top = max(width, own_width), top + height + 16
+        yield f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.0f}" height="{top:.0f}">\n'
+        yield from ('<rect width="100%" height="100%" fill="white"/>\n', *parts, "</svg>\n")

@@ -1,0 +1,139 @@
+"""Trees drawn with box characters: from the top down or, if that is too wide, as an outline."""
+
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from treebanks.errors import InputError
+from treebanks.tree import FlatTree
+
+MAX_CELLS = 2_000_000  # of a top-down picture
+MAX_OUTLINE_LEVELS = 2000  # its size grows with the square of the depth
+_GAP = 2
+_RIGHT_TO_LEFT = frozenset({"R", "AL", "AN"})
+_DIRECTION_CONTROLS = frozenset({"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"})
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
+
+class _Piece(NamedTuple):
+    column: int
+    text: str
+    node: int  # whose colour it has
+
+
+def printable(text: str) -> str:
+    """With control characters spelled out, so that they can do nothing."""
+    return "".join(
+        ascii(char)[1:-1]
+        if unicodedata.category(char) in ("Cc", "Cs", "Cn", "Zl", "Zp")
+        or unicodedata.bidirectional(char) in _DIRECTION_CONTROLS
+        else char
+        for char in text
+    )
+
+
+def in_its_column(text: str) -> str:
+    """A display would swap two neighbouring Hebrew or Arabic words, unless a mark parts them."""
+    if text.isascii() or _RIGHT_TO_LEFT.isdisjoint(map(unicodedata.bidirectional, text)):
+        return text
+    return f"\N{LEFT-TO-RIGHT MARK}{text}\N{LEFT-TO-RIGHT MARK}"
+
+
+def text_picture(
+    tree: FlatTree,
+    groups: Sequence[int | None] = (),
+    most_columns: int = 0,
+    colours: Sequence[str | None] = (),
+) -> str:
+    """A node that starts a group has its number. `colours` has six hex digits for each node."""
+    from rich.cells import cell_len
+
+    labels = [printable(label) for label in tree.labels]
+    children: list[list[int]] = [[] for _ in range(len(labels) + 1)]
+    for node, parent in enumerate(tree.parents):
+        children[parent].append(node)
+        if (
+            groups
+            and (group := groups[node]) is not None
+            and (parent < 0 or group != groups[parent])
+        ):
+            labels[node] += str(group + 1).translate(_SUBSCRIPTS)
+    sizes = [cell_len(label) for label in labels]
+    rows = _top_down(labels, sizes, children, most_columns) or _outline(labels, children)
+    lines = []
+    for row in rows:
+        line, column = list[str](), 0
+        for piece in row:
+            colour = colours[piece.node] if colours else None
+            line += " " * (piece.column - column), _coloured(in_its_column(piece.text), colour)
+            column = max(piece.column, column) + cell_len(piece.text)
+        lines.append("".join(line))
+    return "\n".join(lines) or "(no tree)"
+
+
+def _coloured(text: str, colour: str | None) -> str:
+    return "\x1b[38;2;{};{};{}m{}\x1b[0m".format(*bytes.fromhex(colour), text) if colour else text
+
+
+def _top_down(
+    labels: list[str], sizes: list[int], children: list[list[int]], most_columns: int
+) -> list[list[_Piece]]:
+    """Each subtree has columns of its own. Empty if the picture would be too large."""
+    count = len(labels)
+    widths, middles, shifts, depths = (
+        sizes[:],
+        [size // 2 for size in sizes],
+        [0] * count,
+        [0] * count,
+    )
+    for node in reversed(range(count)):
+        if below := children[node]:
+            width = 0
+            for child in below:
+                shifts[child], width = width, width + widths[child] + _GAP
+            middle = sum(shifts[end] + middles[end] for end in (below[0], below[-1])) // 2
+            overhang = max(sizes[node] // 2 - middle, 0)
+            for child in below:
+                shifts[child] += overhang
+            middles[node] = middle + overhang
+            widths[node] = max(width - _GAP + overhang, middles[node] + (sizes[node] + 1) // 2)
+    for node in range(count):
+        for child in children[node]:
+            shifts[child], depths[child] = shifts[child] + shifts[node], depths[node] + 1
+    if not count or widths[0] > (most_columns or MAX_CELLS // (max(depths) + 1)):
+        return []
+    rows: list[list[_Piece]] = [[] for _ in range(2 * max(depths) + 1)]
+    for node in range(count):
+        middle = shifts[node] + middles[node]
+        rows[2 * depths[node]].append(_Piece(middle - sizes[node] // 2, labels[node], node))
+        if ends := [shifts[child] + middles[child] for child in children[node]]:
+            rows[2 * depths[node] + 1].append(_Piece(ends[0], _branches(ends, middle), node))
+    return rows
+
+
+def _branches(ends: list[int], middle: int) -> str:
+    if len(ends) == 1:
+        return "│"
+    line = ["─"] * (ends[-1] - ends[0] + 1)
+    for end in ends:
+        line[end - ends[0]] = "┬"
+    line[middle - ends[0]] = "┼" if middle in ends else "┴"
+    return "".join(["┌", *line[1:-1], "┐"])
+
+
+def _outline(labels: list[str], children: list[list[int]]) -> list[list[_Piece]]:
+    """A line for each node, with an only child beside its parent if it is a word."""
+    rows, pending = [], [(node, "", "") for node in children[-1]]
+    while pending:
+        node, branch, indent = pending.pop()
+        if len(indent) > 2 * MAX_OUTLINE_LEVELS:
+            raise InputError(f"a tree of more than {MAX_OUTLINE_LEVELS:,} levels cannot be drawn")
+        rows.append([_Piece(0, branch, node), _Piece(0, labels[node], node)])
+        below = children[node]
+        if len(below) == 1 and not children[below[0]]:
+            rows[-1].append(_Piece(0, f" {labels[below[0]]}", below[0]))
+            continue
+        for child in reversed(below):
+            own, further = ("└ ", "  ") if child == below[-1] else ("├ ", "│ ")
+            pending.append((child, indent + own, indent + further))
+    return rows

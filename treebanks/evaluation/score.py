@@ -1,0 +1,225 @@
+"""Labelled bracket scores (PARSEVAL), by the conventions of Collins (1997).
+
+Unlike EVALB, every sentence counts, and the gold tags alone say which words are punctuation.
+"""
+
+import warnings
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import accumulate, zip_longest
+from typing import NamedTuple
+
+from treebanks.errors import InputError, InputWarning
+from treebanks.formats.reading import Located
+from treebanks.tokens import normalise
+from treebanks.transforms.clean import EMPTY_ELEMENT, clean_flat, is_punctuation
+from treebanks.tree import NO_PARSE, WRAPPERS, AnyTree, FlatTree, flatten
+
+PUNCTUATION = frozenset({",", ":", "``", "''", "."})
+SAME_LABEL = {"PRT": "ADVP"}
+_SCORED_BY_COLLINS = {"-LRB-", "-RRB-", "HYPH", "LS", "NFP", "POS", "SYM", EMPTY_ELEMENT}
+_MARKS_AS_TAGS = {"?", "!", ";", "...", "--", "«", "»"}  # Penn tags these with one of its five
+_NEARLY_ALL = 0.8
+
+Bracket = tuple[str, int, int]
+
+
+class Conventions(NamedTuple):
+    """As the arguments of `evaluate`."""
+
+    punctuation: Collection[str] = PUNCTUATION
+    max_length: int | None = None
+    keep_functions: bool = False
+
+
+def percent(part: float, whole: float) -> float:
+    return 100 * part / whole if whole else 0.0
+
+
+@dataclass(frozen=True)
+class Score:
+    """Counts over some sentences. Scores add up, and their rates are in per cent."""
+
+    sentences: int = 0
+    failed: int = 0
+    gold_brackets: int = 0
+    test_brackets: int = 0
+    matched_brackets: int = 0
+    exact_sentences: int = 0
+    crossing_brackets: int = 0
+    uncrossed_sentences: int = 0
+    words: int = 0
+    right_tags: int = 0
+
+    def __add__(self, other: "Score") -> "Score":
+        return Score(
+            *(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True))
+        )
+
+    @property
+    def precision(self) -> float:
+        return percent(self.matched_brackets, self.test_brackets)
+
+    @property
+    def recall(self) -> float:
+        return percent(self.matched_brackets, self.gold_brackets)
+
+    @property
+    def f1(self) -> float:
+        return percent(2 * self.matched_brackets, self.gold_brackets + self.test_brackets)
+
+    @property
+    def exact_match(self) -> float:
+        return percent(self.exact_sentences, self.sentences)
+
+    @property
+    def average_crossing(self) -> float:
+        """Test brackets that cross a gold bracket, per sentence."""
+        return self.crossing_brackets / self.sentences if self.sentences else 0.0
+
+    @property
+    def no_crossing(self) -> float:
+        return percent(self.uncrossed_sentences, self.sentences)
+
+    @property
+    def tagging_accuracy(self) -> float:
+        return percent(self.right_tags, self.words)
+
+
+def evaluate(
+    gold: Iterable[AnyTree | Located],
+    test: Iterable[AnyTree | Located],
+    *,
+    punctuation: Collection[str] | None = None,
+    max_length: int | None = None,
+    keep_functions: bool = False,
+) -> Score:
+    """Score parses against gold trees of the same words, in the same order.
+
+    punctuation: the gold tags of the words that are left out; by default, `default_punctuation`.
+    max_length: count only sentences of at most this many words, punctuation included.
+    keep_functions: whether a label's function tags must match too.
+    """
+    if punctuation is None:
+        gold = [tree if isinstance(tree, Located) else flatten(tree) for tree in gold]
+        punctuation = default_punctuation(x.tree if isinstance(x, Located) else x for x in gold)
+    pairs = aligned(gold, test, Conventions(punctuation, max_length, keep_functions))
+    return sum((score_pair(*pair[1:], punctuation) for pair in pairs), Score())
+
+
+def default_punctuation(gold: Iterable[FlatTree]) -> frozenset[str]:
+    """Collins's tags or, in a treebank that has none of them, the tags of its punctuation."""
+    totals, marks = Counter[str | None](), Counter[str | None]()
+    for tree in gold:
+        if not PUNCTUATION.isdisjoint(tags := tree.tags()):
+            return PUNCTUATION | _MARKS_AS_TAGS
+        totals.update(tags)
+        marks.update(tag for tag, x in zip(tags, tree.words(), strict=True) if is_punctuation(x))
+    found = {tag for tag, count in marks.items() if tag and count > _NEARLY_ALL * totals[tag]}
+    if found := found - _SCORED_BY_COLLINS - _MARKS_AS_TAGS:
+        warnings.warn(
+            f"the gold trees have none of Penn's tags for punctuation, so words tagged "
+            f"{' '.join(sorted(found))} are not scored; --punctuation names other tags",
+            InputWarning,
+            stacklevel=2,
+        )
+    return PUNCTUATION | _MARKS_AS_TAGS | found
+
+
+def _scored_words(gold: FlatTree, punctuation: Collection[str]) -> list[bool]:
+    """A word without a tag, such as a bare full stop, stands for its own tag."""
+    pairs = zip(gold.tags(), gold.words(), strict=True)
+    return [(tag or word) not in punctuation for tag, word in pairs]
+
+
+def aligned(
+    gold: Iterable[AnyTree | Located], test: Iterable[AnyTree | Located], how: Conventions
+) -> Iterator[tuple[int, FlatTree, FlatTree]]:
+    """The number and the two clean trees of each sentence that counts."""
+    for number, pair in enumerate(zip_longest(gold, test), start=1):
+        gold_tree, test_tree = _checked(number, *pair, how.keep_functions)
+        if how.max_length is None or len(gold_tree.leaves) <= how.max_length:
+            yield number, gold_tree, test_tree
+
+
+def _checked(
+    number: int, gold: AnyTree | Located | None, test: AnyTree | Located | None, functions: bool
+) -> tuple[FlatTree, FlatTree]:
+    places = "; ".join(tree.place for tree in (gold, test) if isinstance(tree, Located))
+    sentence = f"sentence {number} ({places})" if places else f"sentence {number}"
+    trees = [
+        clean_flat(tree.tree if isinstance(tree, Located) else flatten(tree), functions)
+        for tree in (gold, test)
+        if tree is not None
+    ]
+    if len(trees) == 1:
+        side, opening = "gold" if gold is None else "test", " ".join(trees[0].words()[:5])
+        raise InputError(
+            f"the {side} trees end after {number - 1}, so {sentence}, {opening!r}, has no partner"
+        )
+    if trees[1].labels:
+        for place, words in enumerate(zip_longest(trees[0].words(), trees[1].words()), start=1):
+            if None in words or normalise(words[0]) != normalise(words[1]):
+                in_gold, in_test = ("missing" if word is None else repr(word) for word in words)
+                raise InputError(
+                    f"{sentence}: word {place} is {in_gold} in the gold tree "
+                    f"but {in_test} in the test tree"
+                )
+    return trees[0], trees[1]
+
+
+def score_pair(gold: FlatTree, test: FlatTree, punctuation: Collection[str] = PUNCTUATION) -> Score:
+    """Score one clean parse, which may be a failed one with no nodes."""
+    gold_tags, counted = gold.tags(), _scored_words(gold, punctuation)
+    wanted, found = (Counter(own.values()) for own in scored_nodes(gold, test, punctuation))
+    failed = bool(gold.labels) and (not test.labels or test.is_fallback())
+    crossing = count_crossing(wanted, found.elements())
+    tags = zip(counted, gold_tags, test.tags(), strict=False)
+    return Score(
+        sentences=1,
+        failed=failed,
+        gold_brackets=wanted.total(),
+        test_brackets=found.total(),
+        matched_brackets=(wanted & found).total(),
+        exact_sentences=wanted == found and not failed,
+        crossing_brackets=crossing,
+        uncrossed_sentences=crossing == 0,
+        words=sum(counted),
+        right_tags=sum(counts and want == got for counts, want, got in tags),
+    )
+
+
+def scored_nodes(
+    gold: FlatTree, test: FlatTree, punctuation: Collection[str]
+) -> tuple[dict[int, Bracket], dict[int, Bracket]]:
+    """Each tree's brackets, by node."""
+    position = [0, *accumulate(_scored_words(gold, punctuation))]
+    return _brackets(gold, position), _brackets(test, position)
+
+
+def _brackets(tree: FlatTree, position: list[int]) -> dict[int, Bracket]:
+    unscored = {*tree.leaves, *tree.tag_nodes()}
+    return {
+        node: (SAME_LABEL.get(label, label), position[start], position[end])
+        for node, (label, (start, end)) in enumerate(zip(tree.labels, tree.spans(), strict=True))
+        if node not in unscored
+        and position[start] < position[end]
+        and label != NO_PARSE
+        and not (label in WRAPPERS and node < 2 and tree.labels[0] in WRAPPERS)
+    }
+
+
+def count_crossing(gold: Iterable[Bracket], test: Iterable[Bracket]) -> int:
+    """How many test brackets overlap a gold one with neither inside the other."""
+    spans = sorted({(start, end) for _, start, end in gold}, key=lambda span: (-span[0], span[1]))
+    around = {}  # the smallest gold span that has words on both sides of a position
+    open_spans: list[tuple[int, int]] = []
+    for position in range(max((end for _, end in spans), default=0)):
+        while open_spans and open_spans[-1][1] <= position:
+            open_spans.pop()
+        if open_spans:
+            around[position] = open_spans[-1]
+        while spans and spans[-1][0] == position:
+            open_spans.append(spans.pop())
+    return sum(around.get(i, (i, j))[1] < j or around.get(j, (i, j))[0] > i for _, i, j in test)

@@ -1,0 +1,47 @@
+"""JSON lines: an object a line, with a tree in brackets under "tree", as dopkit parse writes."""
+
+import json
+
+from treebanks.errors import InputError
+from treebanks.formats.penn import (
+    COMMENT_STARTS,
+    Found,
+    Lines,
+    OnError,
+    parse_brackets,
+    to_brackets,
+)
+from treebanks.tree import FlatTree
+
+
+def parse_json(lines: Lines, source: str, on_error: OnError) -> Found:
+    for number, line in lines:
+        try:
+            trees = (
+                [_tree(number, line, source)]
+                if not line.lstrip().startswith(COMMENT_STARTS) and line.strip()
+                else []
+            )
+        except InputError as error:
+            on_error(error)
+        else:
+            yield from ((number, tree) for tree in trees)
+
+
+def _tree(number: int, line: str, source: str) -> FlatTree:
+    try:
+        text = json.loads(line)["tree"]
+        text.encode()  # JSON can spell half a character
+    except json.JSONDecodeError as error:
+        raise InputError.at(source, number, f"bad JSON: {error.msg}", line, error.pos) from None
+    except (LookupError, TypeError, AttributeError, ValueError, RecursionError):
+        raise InputError.at(source, number, 'expected {"tree": "(brackets)"}', line) from None
+    trees = [tree for _, tree in parse_brackets([(number, text)], source)]
+    if len(trees) != 1:
+        raise InputError.at(source, number, f"expected one tree, not {len(trees)}")
+    return trees[0]
+
+
+def to_json(tree: FlatTree) -> str:
+    record = {"tokens": tree.words(), "tags": tree.tags(), "tree": to_brackets(tree)}
+    return json.dumps(record, ensure_ascii=False)

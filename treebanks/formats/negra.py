@@ -1,0 +1,105 @@
+"""The NEGRA export format, versions 3 and 4.
+
+Between #BOS and #EOS, a line has a word or a phrase's number such as #500, in version 4 a lemma,
+then a tag or category, morphology, an edge label and the parent's number. Secondary edges follow
+in pairs, and are not read.
+"""
+
+import re
+from collections.abc import Iterator
+
+from treebanks.errors import InputError
+from treebanks.formats.penn import Lines, OnError
+from treebanks.tokens import split_tokens
+from treebanks.transforms.crossing import Graph, Node, as_graph
+from treebanks.tree import FlatTree
+
+STARTS = "#BOS ", "#BOS\t", "#FORMAT", "#BOT "
+HEADER = "#FORMAT 3\n"
+_FIRST_PHRASE = 500
+_PHRASE = re.compile(r"#([5-9]\d\d|\d{4,})")
+_MARKER = re.compile(rf"#(BOS|EOS|{_FIRST_PHRASE})|%%.*")
+
+
+def parse_export(lines: Lines, source: str, on_error: OnError) -> Iterator[tuple[int, Graph]]:
+    first, rows, in_table = 0, list[tuple[int, list[str]]](), False
+    for number, line in lines:
+        fields = _fields(re.split(r"(?:^|\s)%%", line)[0])
+        marker = fields[0] if fields else ""
+        if marker == "#BOS":
+            if first:
+                on_error(InputError.at(source, first, "this sentence has no #EOS"))
+            first, rows = number, []
+        elif first and marker == "#EOS":
+            try:
+                graph = _graph(rows, source)
+            except InputError as error:
+                on_error(error)
+            else:
+                yield first, graph
+            first = 0
+        elif first and fields:
+            rows.append((number, fields))
+        elif marker in ("#BOT", "#EOT"):
+            in_table = marker == "#BOT"
+        elif not (in_table or marker in ("", "#", "#FORMAT")):
+            on_error(InputError.at(source, number, "expected #BOS", line))
+    if first:
+        on_error(InputError.at(source, first, "this sentence has no #EOS"))
+
+
+def _fields(line: str) -> list[str]:
+    """Where tabs part the fields, a word may have a space in it."""
+    fields = [field.strip(" \r\n") for field in line.split("\t") if field.strip(" \r\n")]
+    is_whole = len(fields) >= 5 and _columns(fields)[-1].isdigit() and fields[0][0] != "#"
+    return fields if is_whole else split_tokens(line)
+
+
+def _columns(fields: list[str]) -> list[str]:
+    """Tag, morphology, edge label and parent. A lemma before them makes the fields even."""
+    return fields[1 + (len(fields) % 2 == 0) :][:4]
+
+
+def _first_phrase(rows: list[list[str]]) -> int:
+    """Phrases come after the words, and something hangs from them. "#2024" may be a word."""
+    parents = {f"#{_columns(fields)[-1]}" for fields in rows} | {f"#{_FIRST_PHRASE}"}
+    names = [fields[0] for fields in rows]
+    places = {name: place for place, name in enumerate(names) if _PHRASE.fullmatch(name)}
+    return min((places[name] for name in parents & places.keys()), default=len(rows))
+
+
+def _graph(rows: list[tuple[int, list[str]]], source: str) -> Graph:
+    graph, phrases, parents = Graph([], []), dict[str, Node](), []
+    for number, fields in rows:
+        if len(fields) < 5:
+            raise InputError.at(source, number, "expected word, tag, morphology, edge and parent")
+    first_phrase = _first_phrase([fields for _, fields in rows])
+    for place, (number, fields) in enumerate(rows):
+        label, _, function, parent = _columns(fields)
+        node = Node(label, function)
+        if place >= first_phrase and (match := _PHRASE.fullmatch(fields[0])):
+            if phrases.setdefault(match[1], node) is not node:
+                raise InputError.at(source, number, f"there is a phrase {fields[0]} already")
+            graph.phrases.append(node)
+        else:
+            node.word = fields[0]
+            graph.words.append(node)
+        parents.append((number, node, parent))
+    for number, node, parent in parents:
+        if parent != "0" and parent not in phrases:
+            raise InputError.at(source, number, f"the sentence has no phrase #{parent}")
+        node.parent = phrases.get(parent)
+    return graph
+
+
+def to_export(tree: FlatTree, number: int) -> str:
+    words, phrases, _ = as_graph(tree)
+    numbers: dict[Node | None, int] = {p: n for n, p in enumerate(phrases, start=_FIRST_PHRASE)}
+    lines = [f"#BOS {number}"]
+    for node in (*words, *phrases):
+        for text in (node.word or "", node.label, node.function):
+            if _MARKER.fullmatch(text):
+                raise InputError(f"the export format cannot hold {text!r}")
+        name = node.word or f"#{numbers[node]}"
+        lines.append(f"{name}\t{node.label}\t--\t{node.function}\t{numbers.get(node.parent, 0)}")
+    return "\n".join([*lines, f"#EOS {number}"])

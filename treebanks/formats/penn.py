@@ -1,0 +1,221 @@
+"""Reading and writing Penn brackets."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain
+
+from cython_ext.errors import ScanError
+from cython_ext.scanner import MAX_DEPTH, Scanner, one_line
+from treebanks.errors import InputError
+from treebanks.tokens import escape, split_tokens, unescape
+from treebanks.tree import ROOT, WRAPPERS, AnyTree, FlatTree, TreeBuilder, flatten
+
+Lines = Iterable[tuple[int, str]]
+Found = Iterator[tuple[int, FlatTree]]  # each tree with its first line
+OnError = Callable[[InputError], None]  # raises the error, or counts it
+Note = Callable[[str], None]  # told of what is left out or changed, in words for the user
+
+FAILED_PARSE = "(())"
+COMMENT_STARTS = "#", "%", ";", "//", "*x*"  # the last is in the Penn Treebank's copyright notice
+_BLOCK_COMMENTS = {"/*": "*/", "/~*": "*~/"}  # CorpusSearch writes these
+_WRAPPER_AT_MARGIN = re.compile(r"\((ROOT|TOP|VROOT)[\s(]")
+_SGML = re.compile(r"</?[A-Za-z!?][^(]*>\s*")
+_NO_BREAK_INDENT = re.compile(r"(?:^|(?<=\)))[\s\xa0]+(?=[()]|$)|(?<=[^\s\xa0])[\s\xa0]+(?=\()")
+_NUMBER = re.compile(r"-?(inf|[\d.]+(e[-+]?\d+)?)")
+LEMMA_NODES = "trees with (lemma ...) nodes, as GreynirCorpus has them, are not read"
+WORD_WITH_TAG = re.compile(r".+/[A-Z$.,:`'][A-Z\d$_]*")
+_WORD = re.compile(r" ([^ ()]+)(?=[ )])")
+# Formats that are not read, by the start of a line that stands where a tree should.
+_OTHER_FORMATS = {
+    r"1\t[^\t]*\t": "CoNLL, which has dependencies and no phrases",
+    r"ID=\S+ PARSER=": "CCGbank's AUTO format",
+    r"(\\Tree\s*)?\[": "trees in square brackets; write round ones",
+}
+
+
+def is_comment(start: str) -> bool:
+    """For a line without its indentation. The Chinese Treebank has SGML between its trees."""
+    return start.startswith(COMMENT_STARTS) or bool(_SGML.fullmatch(start))
+
+
+def parse_brackets(
+    lines: Lines,
+    source: str,
+    root: str = ROOT,
+    sites: bool = False,
+    note: Note = lambda _: None,
+) -> Found:
+    """`root` names an unlabelled root. With `sites`, a node may be empty, as in a fragment.
+
+    `note` is told when something on a line is passed over.
+    """
+    scanner, opening = Scanner(unescape, sites), ""  # the open tree's first line
+    closing, opened_at = "", 0  # of a block comment
+    for number, line in lines:
+        if "\xa0" in line:
+            line = _NO_BREAK_INDENT.sub(lambda spaces: " " * len(spaces[0]), line)
+        if scanner.is_open:
+            if line[:1] == "(" and _starts_a_tree(line, opening):
+                break
+        elif closing or line[:1] != "(":
+            start = line.lstrip()
+            opened = _comment_end(start)
+            if closing := closing or opened:
+                opened_at = number if opened else opened_at
+                line, closing = (
+                    (line.partition(closing)[2], "") if closing in line else ("", closing)
+                )
+            elif is_comment(start):
+                continue
+        try:
+            place = 0
+            while (place := scanner.scan(number, line, place)) >= 0:
+                yield scanner.first_line, (tree := _finish(scanner, source, root))
+                if line.startswith("\t", place) and _are_further_columns(line[place:], tree):
+                    note("read only the first column of each line")
+                    break
+            opening = line if scanner.first_line == number else opening
+        except ScanError as error:
+            problem = _problem(error, line, scanner.first_line)
+            raise InputError.at(source, number, problem, line, error.column) from None
+    if scanner.is_open:
+        raise InputError.at(source, scanner.first_line, "the tree that starts here is never closed")
+    if closing:
+        raise InputError.at(source, opened_at, "the comment that starts here is never closed")
+
+
+def _comment_end(start: str) -> str:
+    return next((end for opening, end in _BLOCK_COMMENTS.items() if start.startswith(opening)), "")
+
+
+def _starts_a_tree(line: str, first_line: str) -> bool:
+    """Whether a line at the margin, within an open tree, shows that one to lack a bracket."""
+    is_whole = line.count("(") == line.count(")") > 1 and first_line.count("(") > 1
+    is_alike = line.split(maxsplit=1)[0] == first_line.split(maxsplit=1)[0]
+    return bool(_WRAPPER_AT_MARGIN.match(line)) or (is_whole and is_alike)
+
+
+def _problem(error: ScanError, line: str, first_line: int) -> str:
+    if error.kind == "unlabelled":
+        return (
+            "a bracket inside a tree has no label. If a new tree starts here, "
+            f"the one on line {first_line} lacks a closing bracket"
+        )
+    if error.kind == "deep":
+        return f"the tree from line {first_line} on is more than {MAX_DEPTH:,} levels deep"
+    if error.kind == "unopened":
+        return "this bracket closes nothing"
+    for pattern, name in _OTHER_FORMATS.items():
+        if re.match(pattern, line[error.column :]):
+            return f"expected a tree in round brackets, but this looks like {name}"
+    found = split_tokens(line[error.column : error.column + 40])[0]
+    hint = ". If this is plain text, dopkit parse makes trees of it" * (first_line == 0)
+    return f"expected a tree in brackets, but found {found!r}{hint}"
+
+
+def _are_further_columns(rest: str, tree: FlatTree) -> bool:
+    """As dopkit parse writes after a tree: a number, or other trees or fragments of its words."""
+    if not (rest := rest.strip()):
+        return False
+    if rest[0] != "(":
+        return bool(_NUMBER.fullmatch(rest))
+    is_whole = rest.count("(") == rest.count(")")
+    return is_whole and set(map(escape, tree.words())).issuperset(_WORD.findall(rest))
+
+
+def _finish(scanner: Scanner, source: str, root: str) -> FlatTree:
+    empties, tree = scanner.empties, FlatTree(*scanner.take(root))
+    if not empties:
+        return tree
+    if not tree.leaves and WRAPPERS.issuperset(tree.labels):
+        return FlatTree()
+    for node, number, line, column in empties:
+        label = tree.labels[node]
+        if not label or any(map(str.isalnum, label)) or not line.endswith(label, 0, column):
+            problem = f"the node ({label}) is empty; give it a word"
+            if WORD_WITH_TAG.fullmatch(label):
+                problem = "trees with word/TAG for their leaves, as ATIS has them, are not read"
+            elif "lemma" in tree.labels:
+                problem = LEMMA_NODES
+            elif not tree.leaves and len(empties) > 1:
+                problem += ". Words in brackets of their own, as in (NN (cat)), are not read"
+            raise InputError.at(source, number, problem, line, column)
+    return _with_marks_as_words(tree, {node for node, *_ in empties})
+
+
+def _with_marks_as_words(tree: FlatTree, marks: set[int]) -> FlatTree:
+    """Floresta writes (.) for (. .)."""
+    out, leaves, places = TreeBuilder(), set(tree.leaves), {-1: -1}
+    for node, (label, parent) in enumerate(zip(tree.labels, tree.parents, strict=True)):
+        if node in leaves:
+            out.word(label, places[parent])
+        else:
+            places[node] = out.node(label, places[parent])
+        if node in marks:
+            out.word(label, places[node])
+    return out.tree()
+
+
+def parse_leniently(lines: Lines, source: str, on_error: OnError, note: Note) -> Found:
+    """Go past broken trees. Where brackets do not match, one at the margin starts a new tree."""
+    held, depth, parse = [], 0, partial(parse_brackets, source=source, note=note)
+    for chunk in _chunks(lines):
+        held.append(chunk)
+        depth += sum(line.count("(") - line.count(")") for _, line in chunk)
+        if depth <= 0:
+            yield from _settle(held, parse, on_error)
+            held, depth = [], 0
+    yield from _settle(held, parse, on_error)
+
+
+def _chunks(lines: Lines) -> Iterator[list[tuple[int, str]]]:
+    """Each starts at the margin of the first tree. A block comment stays in one piece."""
+    chunk, margin, closing = list[tuple[int, str]](), None, ""
+    for number, line in lines:
+        start = line.lstrip()
+        indent = len(line) - len(start)
+        if not closing and start[:1] not in ("", ")") and indent <= (margin or 0):
+            yield chunk
+            chunk = []
+        if margin is None and start.startswith("(") and not closing:
+            margin = indent
+        closing = closing or _comment_end(start)
+        closing = "" if closing in line else closing
+        chunk.append((number, line))
+    yield chunk
+
+
+def _settle(
+    chunks: list[list[tuple[int, str]]], parse: Callable[[Lines], Found], on_error: OnError
+) -> Found:
+    try:
+        yield from list(parse(chain.from_iterable(chunks)))
+    except InputError as error:
+        if len(chunks) == 1:
+            on_error(error)
+        for chunk in chunks if len(chunks) > 1 else ():
+            yield from _settle([chunk], parse, on_error)
+
+
+def to_brackets(tree: AnyTree, indent: bool = False) -> str:
+    """A tree on one line, or with each phrase on its own. Brackets in words become -LRB-, -RRB-."""
+    flat = flatten(tree)
+    if "(" in (text := "".join(flat.labels)) or ")" in text:
+        flat = flat._replace(labels=[*map(escape, flat.labels)])
+    return (_indented(flat) if indent else one_line(*flat))[1:] or FAILED_PARSE
+
+
+def _indented(tree: FlatTree) -> str:
+    leaves, pieces, open_nodes = set(tree.leaves), [], [-1]
+    lexical = {*leaves, *tree.tag_nodes()}
+    for node, (label, parent) in enumerate(zip(tree.labels, tree.parents, strict=True)):
+        gap, before = " ", node
+        while open_nodes[-1] != parent:
+            before = open_nodes.pop()
+            pieces.append(")")
+        if node and not (node in lexical and before in lexical):
+            gap = "\n" + "  " * (len(open_nodes) - 1)
+        pieces.append(gap + "(" * (node not in leaves) + label)
+        open_nodes += [node] * (node not in leaves)
+    return "".join(pieces) + ")" * (len(open_nodes) - 1)

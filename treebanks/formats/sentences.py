@@ -1,0 +1,106 @@
+"""Reading sentences to parse or to learn from."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, groupby
+from os import PathLike
+from typing import Literal, NamedTuple
+
+from treebanks import InputError
+from treebanks.files import Source, files_in, name_of, read_lines
+from treebanks.formats.input_check import InputCheck, advice
+from treebanks.formats.reading import read_located
+from treebanks.tokens import SPACE, split_tagged, split_tokens, unescape
+
+InputKind = Literal["text", "paragraphs", "tokens", "tagged", "brackets", "trees"]
+Splitter = Callable[[str], Iterator[tuple[int, int]]]
+
+_PIECE = re.compile(f"[()]|[^(){SPACE}]+")
+
+
+class Sentence(NamedTuple):
+    """Raw text or tokens, and perhaps tags and spans (start, end) that a parse must keep."""
+
+    words: str | Sequence[str]
+    tags: Sequence[str | None] | None = None
+    brackets: Sequence[tuple[int, int]] = ()
+    place: str = ""  # for messages
+    origin: tuple[int, int] | None = None  # its paragraph's first line, and its offset from there
+
+
+def read_sentences(
+    source: Source | Sequence[Source],
+    kind: InputKind = "text",
+    *,
+    gold_tags: bool = False,
+    gold_brackets: bool = False,
+    splitter: Splitter | None = None,
+    encoding: str = "utf-8",
+    skip_bad: bool = False,
+) -> Iterator[Sentence]:
+    """A sentence for every line of some files or folders, blank or not, or for every tree.
+
+    `splitter` is for paragraphs: a model's `sentence_spans`, which knows its abbreviations.
+    """
+    sources = [source] if isinstance(source, str | PathLike) else source
+    if kind == "trees":
+        for tree, place in read_located(*sources, encoding=encoding, skip_bad=skip_bad):
+            spans = {(a, b) for _, a, b in tree.brackets() if b - a > 1} if gold_brackets else ()
+            yield Sentence(tree.words(), tree.tags() if gold_tags else None, sorted(spans), place)
+        return
+    check = InputCheck(kind)
+    for file in chain.from_iterable(map(files_in, sources)):
+        name = name_of(file)
+        lines = check.watch(read_lines(file, encoding), name)
+        if kind == "paragraphs":
+            yield from _from_paragraphs(lines, name, splitter)
+        else:
+            yield from (_from_line(kind, line, name, number) for number, line in lines)
+
+
+def _from_paragraphs(
+    lines: Iterator[tuple[int, str]], name: str, splitter: Splitter | None
+) -> Iterator[Sentence]:
+    from treebanks.text import Tokeniser
+
+    splitter = splitter or Tokeniser().sentence_spans
+    for is_blank, group in groupby(lines, lambda line: line[1].isspace()):
+        if not is_blank:
+            numbers, texts = zip(*group, strict=True)
+            paragraph, place = "".join(texts), f"{name}, line {numbers[0]}"
+            for start, end in splitter(paragraph):
+                yield Sentence(paragraph[start:end], place=place, origin=(numbers[0], start))
+
+
+def _from_line(kind: InputKind, line: str, name: str, number: int) -> Sentence:
+    place = f"{name}, line {number}"
+    if kind == "brackets":
+        return _bracketed(line, name, number)._replace(place=place)
+    if kind != "tagged":
+        return Sentence(line if kind == "text" else split_tokens(line), place=place)
+    try:
+        return Sentence(*split_tagged(line), place=place)
+    except InputError as error:
+        raise InputError.at(name, number, f"{error}{advice([line], kind, '. This ')}") from None
+
+
+def _bracketed(line: str, source: str, number: int) -> Sentence:
+    """
+    >>> _bracketed("(the owl) hunts (at dusk)", "", 1)[:3]
+    (['the', 'owl', 'hunts', 'at', 'dusk'], None, [(0, 2), (3, 5)])
+    """
+    words, brackets, opened = list[str](), [], []
+    for piece in _PIECE.finditer(line):
+        if piece[0] == "(":
+            opened.append((len(words), piece.start()))
+        elif piece[0] != ")":
+            words.append(unescape(piece[0]))
+        elif opened and opened[-1][0] < len(words):
+            brackets.append((opened.pop()[0], len(words)))
+        else:
+            problem = "this bracket closes no words; for a bracket that is a word, write -RRB-"
+            raise InputError.at(source, number, problem, line, piece.start())
+    if opened:
+        problem = "this bracket is never closed; for a bracket that is a word, write -LRB-"
+        raise InputError.at(source, number, problem, line, opened[-1][1])
+    return Sentence(words, None, brackets)

@@ -1,0 +1,1 @@
+"""From trees to trees: cleaning, binarising, raising crossing branches, and finding heads."""
