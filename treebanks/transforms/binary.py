@@ -1,32 +1,33 @@
 """Reversible binarisation, with horizontal and vertical markovisation (Klein & Manning 2003).
 
-A symbol's name holds all that is needed to undo it:
-
-    NP^S       an NP whose parent is S           S+VP     a folded unary chain
-    @NP^S|DT   the rest of that NP, after a DT   NP~x     an NP with the mark x
-    'DT        a tag, in a folded tree           !ROOT    a wrapper root, in a folded tree
-    @          the start symbol                  @=and    stands over a word that has no tag
-
-Those characters are written as %XX where a label contains them.
+The nodes of a binarised tree are labelled with symbols, which symbols.py describes.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import TYPE_CHECKING
-from urllib.parse import unquote
 
 from treebanks.errors import InputError
+from treebanks.transforms.symbols import (
+    START,
+    Role,
+    Symbol,
+    labels_of,
+    quote,
+    symbol_of,
+    unannotated,
+)
 from treebanks.tree import WRAPPERS, AnyTree, FlatTree, TreeBuilder, flatten
 
 if TYPE_CHECKING:
     import nltk
 
-START = "@"
+__all__ = [
+    "START", "Markovisation", "Role", "Symbol", "binarise", "binarise_flat", "labels_of", "quote",
+    "symbol_of", "unannotated", "unbinarise", "unbinarise_flat",
+]  # fmt: skip
+
 MAX_CHILDREN = 2000  # where added symbols name all later children, their size is quadratic
-_RESERVED = str.maketrans({char: f"%{ord(char):02X}" for char in "%@'!+^|~=;"})
-_ANNOTATION = re.compile(r"[\^|~].*", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -47,28 +48,6 @@ class Markovisation:
     def __post_init__(self) -> None:
         if self.vertical < 1 or (self.horizontal or 0) < 0:
             raise ValueError("vertical must be 1 or more, and horizontal 0 or more")
-
-
-@lru_cache(maxsize=1 << 16)
-def quote(label: str) -> str:
-    return label.translate(_RESERVED)
-
-
-@lru_cache(maxsize=1 << 16)
-def labels_of(symbol: str) -> tuple[str, ...]:
-    """The labels that a symbol stands for, outermost first.
-
-    >>> labels_of("S+VP^PP"), labels_of("@NP^S|DT")
-    (('S', 'VP'), ())
-    """
-    if symbol.startswith("@"):
-        return ()
-    return tuple(unquote(label) for label in unannotated(symbol).lstrip("'!").split("+"))
-
-
-def unannotated(symbol: str) -> str:
-    """A symbol without its ancestors, siblings and marks."""
-    return _ANNOTATION.sub("", symbol)
 
 
 def binarise(
