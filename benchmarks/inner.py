@@ -30,15 +30,14 @@ def peak_rate(size: int = 1536) -> float:
 def chart_rates(path: Path, trees: list[FlatTree]) -> dict[str, tuple[float, float]]:
     """For each instruction set: the pruning pass's seconds, and its useful multiply-adds."""
     model, budget = dopkit.load(path), dopkit.Options().budget
-    assert model.pruner
+    pruner = model.parser.pruner
+    assert pruner
     lookups = (model.lexicon.look_up([*map(normalise, tree.words())]) for tree in trees)
-    sentences = [
-        x.words_with(model.pruner.likely_tags(x.words(), model.pruner.beam, 1)) for x in lookups
-    ]
+    sentences = [x.words_with(pruner.likely_tags(x.words(), pruner.beam, 1)) for x in lookups]
     rates = {}
     for variant in simd.available():
         loops = import_module(f"cython_ext.simd_{variant}")
-        runs = [loops.inside_work(model.pruner.grammar, words, budget) for words in sentences]
+        runs = [loops.inside_work(pruner.grammar, words, budget) for words in sentences]
         rates[variant] = sum(run[0] for run in runs), sum(run[1] for run in runs)
     return rates
 

@@ -19,8 +19,10 @@ from measure import DOPKIT, Job, machine, medians, print_table, run
 
 import dopkit
 import treebanks
+from chartparser.parser import Request
+from chartparser.search import Search
 from dop.model import DOP
-from treebanks.tokens import escape, normalise
+from treebanks.tokens import escape
 from treebanks.tree import FlatTree
 
 MULTIPLES = 1, 2, 5, 10
@@ -63,14 +65,13 @@ def _subtrees(tree: FlatTree) -> dict[int, int]:
 def matching_nodes(path: Path, trees: list[FlatTree]) -> float:
     """The treebank nodes that have the rule of an edge in DOP's forest, for a mean sentence."""
     model, total = dopkit.load(path), 0
-    if not (isinstance(model, DOP) and model.pruner and model.tagger):
-        raise TypeError("this needs a default DOP model")
+    parser, options = model.parser, dopkit.Options()
+    if not (isinstance(model, DOP) and parser.scorer):
+        raise TypeError("this needs a DOP model")
     sizes = np.bincount(model.parameters.grammar.rules, model.parameters.grammar.sizes)
-    for words in ([*map(normalise, tree.words())] for tree in trees):
-        lookup = model.tagger.boosted(words, model.lexicon.look_up(words))
-        scores = model.pruner.search(lookup, dopkit.Options())
-        if scores.forest.grammar is model.grammar:
-            edges = model.scorer.narrow(scores, 1).edge_table  # type: ignore[union-attr]
+    for lookup in parser.look_up([Request(tuple(tree.words()), None, options) for tree in trees]):
+        if isinstance(search := parser.search(lookup, options), Search):
+            edges = search.forest(parser.scorer).edge_table
             total += sizes[edges[edges[:, 1] >= 0, 0]].sum()
     return total / len(trees)
 

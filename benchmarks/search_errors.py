@@ -14,7 +14,7 @@ from measure import print_table
 import dop
 import pcfg
 import treebanks
-from chartparser.records import Decoder
+from chartparser.options import Decoder
 from pcfg import Model
 from treebanks.tree import FlatTree
 

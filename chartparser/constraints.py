@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 import cython_ext as kernels
-from chartparser.records import Options
+from chartparser.options import Options
 from chartparser.symbols import WORD, SymbolTable
 from cython_ext import Forest, Grammar, InputLattice, SpanPosteriors, Verdict
 from treebanks import InputError

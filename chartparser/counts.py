@@ -56,6 +56,10 @@ class Counts:
         """How often each symbol occurs."""
         return self.tag_totals + sum_by(self.rules[:, 0], self.rule_counts, len(self.symbols))
 
+    def rule_frequencies(self) -> Reals:
+        """P(children | parent) by relative frequency."""
+        return self.rule_counts / self.totals[self.rules[:, 0]]
+
     def leaf_frequencies(self) -> Reals:
         """P(word | tag) by relative frequency."""
         return self.leaf_counts / self.totals[self.leaves[:, 0]]

@@ -4,48 +4,22 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 import cython_ext as kernels
-from chartparser.arrays import Reals
 from chartparser.constraints import BRACKET_COST, best_brackets
-from chartparser.records import DEFAULT_SIMPLEST_OF, Alternative, Decoder, Options, Parse
+from chartparser.options import DEFAULT_SIMPLEST_OF, Decoder, Options
+from chartparser.results import Alternative, Parse
+from chartparser.scorers import Derivation, ForestScorer
+from chartparser.search import Search
 from chartparser.symbols import SymbolTable
-from cython_ext import Forest, Refinement, RuleScores, Scores, SpanPosteriors
+from cython_ext import Forest, Refinement, Scores, SpanPosteriors
 from treebanks.tree import FlatTree
 
 _TRIES_PER_TREE = 20  # several derivations can give one tree
-
-
-class Derivation(NamedTuple):
-    tree: Forest
-    log_prob: float
-    starts: Reals | None = None  # with fragments, as cython_ext.best_derivation gives them
-
-
-class Scorer:
-    """How a model scores a forest. This one goes by the forest's own rules, as a PCFG does."""
-
-    by_rules = True
-    decoders: tuple[Decoder, ...] = "brackets", "viterbi", "sample"
-
-    def narrow(self, scores: RuleScores, pruning: float) -> Forest | Scores:
-        """What to decode, given the PCFG's scores for the pruned forest."""
-        return scores
-
-    def score(self, forest: Forest, exact: bool) -> Scores:
-        return RuleScores(forest)
-
-    def best(self, forest: Forest, shortest: bool = False) -> Derivation | None:
-        found = kernels.best_tree(forest)
-        return Derivation(*found) if found else None
-
-    def tree_log_prob(self, tree: Forest, exact: bool) -> float:
-        return self.score(tree, exact).log_prob
 
 
 def bracket_parse(
@@ -70,32 +44,36 @@ class Candidate(NamedTuple):
 
 @dataclass
 class Decoding:
-    """One sentence's decoding. Logs leave out the spelling of unknown words."""
+    """One sentence's decoding. Its logs leave out the spelling of unknown words.
 
-    source: Forest | Scores  # a forest, which may already have the scorer's scores
+    Attributes:
+        refinement: If the scorer reads annotation, this gives all the ways to annotate a tree.
+    """
+
+    search: Search
+    scorer: ForestScorer
     tokens: tuple[str, ...]
-    options: Options
-    exact: bool
-    scorer: Scorer
     symbols: SymbolTable
     refinement: Refinement | None
+    bracket_cost: float
+
+    def __post_init__(self) -> None:
+        self.options, self.exact = self.search.options, self.search.exact
 
     def run(self, decoder: Decoder) -> Parse | None:
-        parse = self._search(decoder)
-        if parse and self.options.posteriors:
-            return replace(
-                parse, brackets=self.symbols.brackets(self.scores.span_posteriors(), parse.flat)
-            )
+        """None if there is no parse."""
+        parse = self._decode(decoder)
+        if parse and self.options.posteriors and (spans := self.search.posteriors(self.scorer)):
+            return replace(parse, brackets=self.symbols.brackets(spans, parse.flat))
         return parse
 
-    def _search(self, decoder: Decoder) -> Parse | None:
+    def _decode(self, decoder: Decoder) -> Parse | None:
         if decoder in ("viterbi", "shortest") and not self.options.k_best:
-            return self._derived(self.scorer.best(self.forest, decoder == "shortest"))
+            return self._derived(self.search.best(self.scorer, decoder == "shortest"))
+        if decoder == "brackets":
+            return self._best_brackets()
         if not self.scores:
             return None
-        if decoder == "brackets":
-            spans = self.scores.span_posteriors()
-            return self._parse(best_brackets(self.symbols, spans, self.tokens, self.options), None)
         if decoder == "simplicity":
             return self._simplest()
         if self.options.k_best:
@@ -104,28 +82,34 @@ class Decoding:
 
     @property
     def forest(self) -> Forest:
-        return self.source.forest if isinstance(self.source, Scores) else self.source
+        return self.search.forest(self.scorer)
 
-    @cached_property
+    @property
     def scores(self) -> Scores:
-        if isinstance(self.source, Scores):
-            return self.source
-        return self.scorer.score(self.source, self.exact)
+        return self.search.scores(self.scorer)
 
     def _parse(self, tree: FlatTree, log_prob: float | None) -> Parse:
-        total = None
-        if self.options.sums or "scores" in vars(self):
-            # A tree is scored without pruning, so it may give the better lower bound.
+        total, exact = None, self.exact
+        if self.options.sums or self.search.knows_log_prob(self.scorer):
             with suppress(kernels.BudgetError):  # the tree stands without it
-                total = max(self.scores.log_prob, -math.inf if log_prob is None else log_prob)
+                total = self.search.log_prob(self.scorer)
+                # A tree is scored without pruning, so it may give the better lower bound.
+                total = max(total, -math.inf if log_prob is None else log_prob)
         return Parse(
             self.tokens,
             tree,
-            exact=self.exact,
+            exact=exact,
             log_prob=log_prob,
             sentence_log_prob=total,
-            sum_is_exact=self.exact,
+            sum_is_exact=exact,
         )
+
+    def _best_brackets(self) -> Parse | None:
+        """Minimum Bayes risk: the tree with the most expected right brackets (Goodman 1996)."""
+        if not (spans := self.search.posteriors(self.scorer)):
+            return None
+        tree = best_brackets(self.symbols, spans, self.tokens, self.options, self.bracket_cost)
+        return self._parse(tree, None)
 
     def _derived(self, derivation: Derivation | None) -> Parse | None:
         if derivation is None:
@@ -142,7 +126,7 @@ class Decoding:
         flat = self.symbols.derived_tree(tree, self.tokens)
         if self.refinement:
             tree = self.refinement.refine(self.refinement.project(tree), tree.words)
-        return Candidate(flat, tree, self.scorer.tree_log_prob(tree, self.exact))
+        return Candidate(flat, tree, self.scorer.score(tree, self.exact).log_prob)
 
     def _posterior(self, log_prob: float) -> float:
         return math.exp(min(log_prob - self.scores.log_prob, 0))
@@ -173,7 +157,7 @@ class Decoding:
 
     def _k_best(self, k: int, by_derivation: bool) -> Parse | None:
         best = None
-        if self.scorer.by_rules:  # then the ranking is the forest's own
+        if self.scorer.is_context_free:  # then the ranking is the forest's own
             ranked, certain = list(islice(self._by_rules(k), k)), True
         else:
             best = self.scorer.best(self.forest) if by_derivation else None
@@ -222,7 +206,10 @@ class Decoding:
         candidates, certain = self._likeliest(self.options.simplest_of or DEFAULT_SIMPLEST_OF)
         derivations = [self.scorer.best(c.annotations, shortest=True) for _, c in candidates]
         lengths = [
-            np.isfinite(d.starts).sum() if d and d.starts is not None else 0 for d in derivations
+            0
+            if d is None or d.fragment_log_probs is None
+            else np.isfinite(d.fragment_log_probs).sum()
+            for d in derivations
         ]
         place = int(np.argmin(lengths))
         parse = self._derived(derivations[place])

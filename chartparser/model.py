@@ -1,167 +1,121 @@
-"""The one parser: from tokens through a forest and a decoder to a tree.
+"""What users call: a model holds a parser, and knows how its treebank splits text."""
 
-As it stands it parses with a PCFG. Another front end gives it another Scorer.
-"""
-
-import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-import cython_ext as kernels
-from chartparser.arrays import Ints, Reals
-from chartparser.constraints import constrained_forest, constraints_of
-from chartparser.decoders import Decoding, Scorer, bracket_parse
-from chartparser.lexicon.plain import Lexicon, Lookup, PlainLexicon
+from chartparser.arrays import Reals
+from chartparser.generation import TreeSampler
 from chartparser.lexicon.spelling import Spelling
-from chartparser.lexicon.tagger import Tagger
-from chartparser.pruning import Pruner
-from chartparser.records import MAX_PRUNING, MAX_WORDS, Decoder, Options, Parse, UsedFragment
-from chartparser.symbols import SymbolTable
-from cython_ext import Forest, Grammar, RuleScores, Scores
+from chartparser.options import MAX_WORDS, Decoder, Options
+from chartparser.parser import Parser, Request, Tags
+from chartparser.pruning import FAST_BEAM
+from chartparser.results import Parse
+from chartparser.scorers import RuleScorer
+from cython_ext import BudgetError
 from treebanks import InputError
+from treebanks.formats.sentences import Sentence
 from treebanks.tokens import check_token, normalise
-from treebanks.tree import NO_PARSE, AnyTree, FlatTree, TreeBuilder, flatten
+from treebanks.tree import AnyTree, FlatTree, flatten
 
 if TYPE_CHECKING:
     from treebanks.text import Tokeniser
 
-_WORD = re.compile(r" ([^ ()]+)(?=[ )]|$)")  # in a fragment's brackets
-NO_TAG = "X"  # in a fallback tree, for a word that the lexicon cannot tag
-TIGHTENED = "pruning was tightened"
-_TIGHTER = 10
-MAX_WORK_FOR_EXACT_SUM = 2.5e10  # about half a second: 120 words with CRAFT's 14,000 rules
-COARSE_ONLY = "the annotated grammar has no parse, so this is the coarse grammar's"
-
-Found = TypeVar("Found")
+Facts = dict[str, Any]
 
 
 class Model:
-    """A grammar that can parse. Immutable, so threads can share it."""
+    """Anything that parses. Training and `dopkit.load` give one. Threads can share it.
 
-    default_decoder: Decoder = "viterbi"
-    scorer = Scorer()
-    tagger: Tagger | None = None
-    has_exact_sums = False  # though it prunes
+    Args:
+        parser: Its parts.
+        word_counts: Gives the counts from which it learns to split raw text.
+
+    Example:
+        >>> import pcfg, treebanks
+        >>> model = pcfg.train(treebanks.sample())
+        >>> print(model.parse("Book it."))
+        (ROOT (S (VP (VB Book) (NP (PRP it))) (. .)))
+    """
 
     def __init__(
-        self,
-        grammar: Grammar,
-        symbols: SymbolTable,
-        lexicon: Lexicon,
-        pruner: Pruner | None = None,
-        wrapper: str | None = None,
-        tag_weights: Reals | float = 1.0,
+        self, parser: Parser, word_counts: Callable[[], Mapping[str, float]] | None = None
     ) -> None:
-        """Fallback trees get `wrapper` as their root, and tags chosen with `tag_weights`."""
-        self.grammar, self.symbols, self.lexicon = grammar, symbols, lexicon
-        self.pruner, self.wrapper = pruner, wrapper
-        self._tag_weights = tag_weights
-        self._shown_tags = np.array([normalise((*labels, "")[0]) for labels in symbols.labels])
-
-    def word_counts(self) -> dict[str, float]:
-        """How often each word occurs in the training trees; once, for a written grammar."""
-        return dict.fromkeys(self.lexicon.vocabulary, 1)
-
-    @cached_property
-    def tokeniser(self) -> "Tokeniser":
-        from treebanks.text import Tokeniser  # input that comes in tokens need not wait for it
-
-        return Tokeniser(self.word_counts())
-
-    def unpaid_spelling_log_prob(self, token: str) -> float:
-        """DOP2 and DOP3 give each unknown word the probability of them all together.
-
-        Where sentences with different words are compared, such a word must pay this as well.
-        """
-        word = normalise(token)
-        if word in self.lexicon.vocabulary or not isinstance(self.lexicon, PlainLexicon):
-            return 0.0
-        return self._spelling.log_prob(word)
-
-    @cached_property
-    def _spelling(self) -> Spelling:
-        return Spelling.learn(list(self.lexicon.vocabulary))
-
-    def tokenise(self, text: str) -> list[str]:
-        """Split one sentence of raw text as the training trees are split."""
-        return self.tokeniser.split(text)
-
-    def sentence_spans(self, text: str) -> Iterator[tuple[int, int]]:
-        """Where each sentence of a paragraph starts and ends."""
-        return self.tokeniser.sentence_spans(text)
+        self.parser = parser
+        self.grammar, self.symbols, self.lexicon = parser.grammar, parser.symbols, parser.lexicon
+        self._word_counts = word_counts or (lambda: dict.fromkeys(self.lexicon.vocabulary, 1))
 
     def parse(
         self,
         sentence: str | Sequence[str],
-        tags: Sequence[str | None] | None = None,
+        tags: Tags = None,
         options: Options | None = None,
         **changes: Any,
     ) -> Parse:
-        """Parse raw text or a list of tokens, held to `tags` where they are given.
+        """Parse one sentence.
 
-        Keyword arguments are those of Options. A sentence that cannot be parsed gets a flat
-        tree, with the status "fallback" and a reason.
+        Args:
+            sentence: Raw text, or a list of tokens.
+            tags: A tag that each token must have, or None for one that is free.
+            options: How to parse.
+            **changes: Fields of `Options`, such as `decode="viterbi"`.
+
+        Returns:
+            The parse. A sentence that cannot be parsed gets a flat tree, with the status
+                "fallback" and a reason.
         """
-        options = options or Options()
-        if changes:
-            options = replace(options, **changes)
-        self.decoder(options)
-        if isinstance(sentence, str):
-            found = self.tokeniser.locate(sentence)
-            parse = self.parse([token for token, _, _ in found], tags, options)
-            return replace(parse, offsets=tuple(token[1:] for token in found))
-        tokens = tuple(check_token(token, "token") for token in sentence)
-        if tags is not None and len(tags) != len(tokens):
-            raise InputError(f"there are {len(tokens)} tokens but {len(tags)} tags")
-        if not tokens:
-            return Parse(tokens, FlatTree(), "empty", "there are no words")
-        if len(tokens) > options.max_length:
-            reason = f"{len(tokens)} words are over the limit of {options.max_length}"
-            return self.fallback(tokens, tags, reason)
-        constraints_of(options, len(tokens))
-        try:
-            parse, remark = self.within_budget(partial(self._parse, tokens, tags), options)
-        except kernels.BudgetError as error:
-            return self.fallback(tokens, tags, str(error))
-        return parse.remarking(remark)
+        options = replace(options or Options(), **changes) if changes else options
+        return self.parse_batch([Sentence(sentence, tags)], options)[0]
 
-    def within_budget(
-        self, search: Callable[[Options], Found], options: Options
-    ) -> tuple[Found, str | None]:
-        """What is over the budget is pruned harder and tried again, unless it must be exact.
+    def parse_batch(
+        self, sentences: Sequence[Sentence], options: Options | None = None, first: int = 0
+    ) -> list[Parse]:
+        """Parse several sentences at once, which is faster than one by one.
 
-        Returns a remark too, if that happened. Raises BudgetError if it does not help.
+        Args:
+            sentences: Each with its own tags and brackets, if it has any.
+            options: How to parse them all.
+            first: The number of the first in its corpus. That number seeds a sentence's
+                samples, so they do not depend on how a corpus falls into batches.
+
+        Returns:
+            A parse for each.
         """
-        own = options
-        while True:
-            try:
-                found = search(own)
-                break
-            except kernels.BudgetError as error:
-                if self.pruner is None or own.exact or own.pruning * _TIGHTER > MAX_PRUNING:
-                    message = f"{error} (the budget is {options.memory_mb} MB)"
-                    raise kernels.BudgetError(message) from None
-                own = replace(own, pruning=own.pruning * _TIGHTER)
-        remark = f"{TIGHTENED} to {own.pruning:g}, to keep within {options.memory_mb} MB"
-        return found, None if own is options else remark
-
-    def decoder(self, options: Options) -> Decoder:
-        """The decoder that these options give. Raises InputError if they do not fit the model."""
-        for label in (options.root, *(own[0] for own in options.brackets if len(own) == 3)):
-            if label is not None and label not in self.symbols.known_labels:
-                raise InputError(f"the model has no label {label!r}")
-        return options.decoder(self.default_decoder, self.scorer.decoders, self.scorer.by_rules)
+        self.decoder(options := options or Options())
+        parser, options = self.parser_for(options)
+        requests, offsets = [], list[tuple[tuple[int, int], ...] | None]()
+        for number, sentence in enumerate(sentences, start=first):
+            if isinstance(sentence.words, str):
+                shift = sentence.origin[1] if sentence.origin else 0
+                found = self.tokeniser.locate(sentence.words)
+                tokens = tuple(token.text for token in found)
+                offsets.append(tuple((start + shift, end + shift) for _, start, end in found))
+            else:
+                tokens = tuple(check_token(token, "token") for token in sentence.words)
+                offsets.append(None)
+            own = options
+            if number or sentence.brackets:
+                brackets = *options.brackets, *sentence.brackets
+                own = replace(options, seed=options.seed + (number << 32), brackets=brackets)
+            requests.append(Request(tokens, sentence.tags, own))
+        return [
+            parse if own is None else replace(parse, offsets=own, line=origin and origin[0])
+            for parse, own, (*_, origin) in zip(
+                parser.parse_batch(requests), offsets, sentences, strict=True
+            )
+        ]
 
     def score_tree(self, tree: AnyTree) -> Parse:
-        """A given tree with its exact `log_prob`, summed over all its derivations.
+        """Find the exact probability of a given tree, summed over all its derivations.
 
-        The tree is cleaned as in training, and its wrapper root is made to fit. If the model
-        cannot derive it, the status is "fallback".
+        Args:
+            tree: It is cleaned as in training, and its wrapper root is made to fit.
+
+        Returns:
+            That tree with its `log_prob`. If the model cannot derive it, the status is "fallback".
         """
         flat = self._as_trained(flatten(tree))
         tokens = tuple(flat.words())
@@ -170,189 +124,82 @@ class Model:
         if len(tokens) > MAX_WORDS:
             return Parse(tokens, flat, "fallback", f"the limit is {MAX_WORDS} words")
         try:
-            log_prob = self._given_log_prob(flat)
-        except kernels.BudgetError as error:
+            log_prob = self._tree_log_prob(flat)
+        except BudgetError as error:
             return Parse(tokens, flat, "fallback", str(error))
         if log_prob == -np.inf:
             return Parse(tokens, flat, "fallback", "the model cannot derive this tree", True)
         spelling = self.lexicon.spelling_log_prob([normalise(token) for token in tokens])
         return Parse(tokens, flat, exact=True, log_prob=log_prob + spelling)
 
-    def choose_words(
-        self, tokens: tuple[str, ...], spans: Ints, log_weights: Reals, options: Options
-    ) -> list[str] | None:
-        """The words of the best parse of a lattice, whose arcs come by rising start.
+    def tokenise(self, text: str) -> list[str]:
+        """Split one sentence of raw text into tokens, as the training trees are split."""
+        return self.tokeniser.split(text)
 
-        The decoder is viterbi or sample. Raises BudgetError.
+    def sentence_spans(self, text: str) -> Iterator[tuple[int, int]]:
+        """Find the sentences of a paragraph, and give the start and end of each in the text."""
+        return self.tokeniser.sentence_spans(text)
+
+    @cached_property
+    def tokeniser(self) -> "Tokeniser":
+        """What `tokenise` and `sentence_spans` use."""
+        from treebanks.text import Tokeniser  # input that comes in tokens need not wait for it
+
+        return Tokeniser(self._word_counts())
+
+    def with_parts(self, **parts: Any) -> "Model":
+        """Make a model that parses with other parts. It cannot be saved.
+
+        Args:
+            **parts: Fields of `chartparser.Parser`, such as `span_voters`.
         """
-        lookup = self.look_up(tokens, None)._replace(spans=spans, log_weights=log_weights)
-        if self.pruner is None or options.exact:
-            parse = self._search_exactly(lookup, tokens, options)
-        elif (scores := self.pruner.search(lookup, options)).forest.grammar is self.grammar:
-            parse = self._rescore(scores, lookup, tokens, options)
-        else:
-            best = kernels.best_tree(scores.forest)
-            return self.pruner.symbols.derived_tree(best[0], tokens).words() if best else None
-        return parse.flat.words() if parse else None
+        return Model(replace(self.parser, **parts), self._word_counts)
+
+    def decoder(self, options: Options) -> Decoder:
+        """The decoder that these options give. Raises InputError if they do not fit the model."""
+        return self.parser.decoder(options)
+
+    def parser_for(self, options: Options) -> tuple[Parser, Options]:
+        """The parts to use under these options, and the options that are left for them."""
+        return self.parser, options
+
+    def word_chooser(self, decoder: Decoder) -> tuple[Parser, Decoder]:
+        """The parts that choose a lattice's words: its PCFG, if its own cannot decode so."""
+        if decoder in self.parser.decoders:
+            return self.parser_for(Options(decode=decoder))[0], decoder
+        pruner = self.parser.pruner and self.parser.pruner.with_beam(FAST_BEAM)
+        pcfg = replace(self.parser, pruner=pruner, scorer=RuleScorer(), voters=(), span_voters=())
+        return pcfg, decoder
+
+    def unpaid_spelling_log_prob(self, token: str) -> float:
+        """DOP2 and DOP3 give each unknown word the probability of them all together.
+
+        Where sentences with different words are compared, such a word must pay this as well.
+        """
+        word = normalise(token)
+        if word in self.lexicon.vocabulary or self.lexicon.spells_unknown_words:
+            return 0.0
+        return self._spelling.log_prob(word)
+
+    @cached_property
+    def _spelling(self) -> Spelling:
+        return Spelling.learn(list(self.lexicon.vocabulary))
+
+    def tag_probs(self) -> Reals | None:
+        """Each tag's share of running text, if the model knows it."""
+        return None
+
+    def facts(self) -> Facts:
+        """What `dopkit.describe` gives."""
+        return {"kind": "parser of parts", "size": {"rules": self.grammar.rule_count}}
+
+    def sampler(self) -> TreeSampler:
+        """What `dopkit.generate` draws trees from."""
+        what = "this model" if self.parser.scorer else "an ensemble"
+        raise InputError(f"{what} has no distribution over sentences; use a PCFG or DOP model")
 
     def _as_trained(self, tree: FlatTree) -> FlatTree:
         return tree
 
-    def _given_log_prob(self, tree: FlatTree) -> float:
-        raise NotImplementedError
-
-    def _parse(
-        self, tokens: tuple[str, ...], tags: Sequence[str | None] | None, options: Options
-    ) -> Parse:
-        lookup, exact = self.look_up(tokens, tags), options.exact or self.pruner is None
-        if not (taggable := lookup.probs.any(axis=1)).all():
-            place = int(taggable.argmin())
-            reason = f"the word {tokens[place]!r} is unknown"
-            if tags and tags[place]:
-                reason += f" with the tag {tags[place]!r}"
-            return self.fallback(tokens, tags, reason, exact)
-        is_boosted = self.tagger and options.tagger and self.decoder(options) == "brackets"
-        parse = self._search(
-            self._boosted(tokens, lookup) if is_boosted else lookup, tokens, options
-        )
-        if parse and parse.sentence_log_prob is not None:
-            if self._can_sum_exactly(len(tokens), options):
-                total = self._exact_sum(lookup, options) if options.sums else None
-                parse = replace(parse, sentence_log_prob=total, sum_is_exact=True)
-            elif is_boosted:  # a boosted sum is no probability
-                total = self._sentence_log_prob(lookup, tokens, options) if options.sums else None
-                parse = replace(parse, sentence_log_prob=total)
-        if parse is None:
-            reason = (
-                "the grammar has no parse" + " with the required phrases" * options.is_constrained
-            )
-            return self.fallback(tokens, tags, reason, exact)
-        if parse.log_prob is None and parse.sentence_log_prob is None:
-            return parse
-        places = np.flatnonzero((lookup.ids < 0) | (lookup.ids >= len(self.lexicon.vocabulary)))
-        unknown = [normalise(tokens[place]) for place in places]
-        spelling = self.lexicon.spelling_log_prob(unknown)
-        if not spelling:
-            return parse
-        steps = parse.derivation and tuple(map(self._with_spelling, parse.derivation))
-        return replace(parse, derivation=steps).with_logs(lambda log_prob: log_prob + spelling)
-
-    def _search(self, lookup: Lookup, tokens: tuple[str, ...], options: Options) -> Parse | None:
-        if self.pruner is None or options.exact:
-            return self._search_exactly(lookup, tokens, options)
-        scores = self.pruner.search(lookup, options)
-        if scores.forest.grammar is self.grammar:
-            return self._rescore(scores, lookup, tokens, options)
-        return self._back_off(self.pruner, scores, tokens, options)
-
-    def _boosted(self, tokens: Sequence[str], lookup: Lookup) -> Lookup:
-        words = [normalise(token) for token in tokens]
-        return self.tagger.boosted(words, lookup) if self.tagger else lookup
-
-    def _can_sum_exactly(self, length: int, options: Options) -> bool:
-        """Whether a pruned PCFG can afford an inside pass without pruning."""
-        is_pruned_pcfg = self.has_exact_sums and not options.exact and not options.is_constrained
-        return is_pruned_pcfg and length <= self.longest_within(MAX_WORK_FOR_EXACT_SUM)
-
-    def longest_within(self, work: float) -> int:
-        """The most words for which rules × words³, the cost of an inside pass, is within this."""
-        return int((work / self.grammar.rule_count) ** (1 / 3))
-
-    def _exact_sum(self, lookup: Lookup, options: Options) -> float | None:
-        with suppress(kernels.BudgetError):  # the tree stands without it
-            return kernels.sentence_log_prob(self.grammar, lookup.words(), options.budget)
-        return None
-
-    def _sentence_log_prob(
-        self, lookup: Lookup, tokens: tuple[str, ...], options: Options
-    ) -> float | None:
-        with suppress(kernels.BudgetError):  # the tree stands without it
-            parse = self._search(lookup, tokens, replace(options, posteriors=False))
-            return parse.sentence_log_prob if parse else None
-        return None
-
-    def _with_spelling(self, step: UsedFragment) -> UsedFragment:
-        words = [normalise(word) for word in _WORD.findall(step.fragment)]
-        return step._replace(log_prob=step.log_prob + self.lexicon.spelling_log_prob(words))
-
-    def look_up(self, tokens: Sequence[str], tags: Sequence[str | None] | None) -> Lookup:
-        lookup = self.lexicon.look_up([normalise(token) for token in tokens])
-        if tags is not None:
-            # A word that a rule spells out has no tag to disagree with.
-            shown = self._shown_tags[: lookup.probs.shape[1]]
-            spelled_out = (shown == "") & (self.pruner is None)
-            for row, tag in zip(lookup.probs, tags, strict=True):
-                if tag is not None:
-                    row *= (shown == normalise(check_token(tag, "tag"))) | spelled_out
-        return lookup
-
-    def _rescore(
-        self, scores: RuleScores, lookup: Lookup, tokens: tuple[str, ...], options: Options
-    ) -> Parse | None:
-        """Go on from the PCFG's scores for the pruned forest."""
-        return self._decode(
-            self.scorer.narrow(scores, options.pruning), tokens, options, exact=False
-        )
-
-    def _search_exactly(
-        self, lookup: Lookup, tokens: tuple[str, ...], options: Options
-    ) -> Parse | None:
-        """A PCFG's best tree and brackets need only the dense chart, not the whole forest."""
-        given, decoder = (self.grammar, lookup.words(), options.budget), self.decoder(options)
-        if (
-            not self.scorer.by_rules
-            or decoder == "sample"
-            or options.k_best
-            or options.is_constrained
-        ):
-            forest = constrained_forest(self.grammar, self.symbols, lookup.words(), options)
-            return self._decode(forest, tokens, options, exact=True)
-        if decoder == "viterbi":
-            forest = kernels.viterbi_forest(*given)
-            parse = self._decode(
-                forest, tokens, replace(options, sums=False, posteriors=False), exact=True
-            )
-            if parse and options.posteriors:
-                brackets = self.symbols.brackets(kernels.span_posteriors(*given), parse.flat)
-                parse = replace(parse, brackets=brackets)
-            if parse and options.sums:
-                return replace(parse, sentence_log_prob=kernels.sentence_log_prob(*given))
-            return parse
-        if not (spans := kernels.span_posteriors(*given)):
-            return None
-        parse = bracket_parse(self.symbols, spans, tokens, options)
-        return replace(parse, exact=True, sentence_log_prob=spans.log_prob)
-
-    def _decode(
-        self, source: Forest | Scores, tokens: tuple[str, ...], options: Options, exact: bool
-    ) -> Parse | None:
-        refinement = self.pruner.refinement if self.pruner else None
-        decoding = Decoding(source, tokens, options, exact, self.scorer, self.symbols, refinement)
-        return decoding.run(self.decoder(options))
-
-    def _back_off(
-        self, pruner: Pruner, scores: RuleScores, tokens: tuple[str, ...], options: Options
-    ) -> Parse | None:
-        if not scores:
-            return None
-        parse = bracket_parse(pruner.symbols, scores.span_posteriors(), tokens, options)
-        return replace(parse, reason=COARSE_ONLY)
-
-    def fallback(
-        self,
-        tokens: tuple[str, ...],
-        tags: Sequence[str | None] | None,
-        reason: str,
-        exact: bool = False,
-    ) -> Parse:
-        out = TreeBuilder()
-        node = out.chain(filter(None, (self.wrapper, NO_PARSE)), -1)
-        guesses = {token: self._likeliest_tag(token) for token in set(tokens)}
-        for token, tag in zip(tokens, tags or [None] * len(tokens), strict=True):
-            out.word(token, out.node(tag or guesses[token], node))
-        return Parse(tokens, out.tree(), "fallback", reason, exact)
-
-    def _likeliest_tag(self, token: str) -> str:
-        joint = self.look_up([token], None).probs[0] * self._tag_weights
-        labels = self.symbols.labels[joint.argmax()] if joint.any() else ()
-        return labels[0] if labels else NO_TAG
+    def _tree_log_prob(self, tree: FlatTree) -> float:
+        raise InputError("this model gives a tree no probability")

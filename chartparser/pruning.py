@@ -1,5 +1,6 @@
 """Coarse-to-fine pruning: a small grammar fills the chart, the real one sees what survives."""
 
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -8,14 +9,14 @@ from chartparser.arrays import Ints, Reals, sum_by
 from chartparser.constraints import constrained_forest
 from chartparser.counts import Counts
 from chartparser.lexicon.plain import Lookup
-from chartparser.records import Options
+from chartparser.options import Options
 from chartparser.symbols import SymbolTable, project
 from cython_ext import Grammar, InputLattice, Refinement, RuleScores, SpanPosteriors
 
 
 class Beam(NamedTuple):
-    least_tag_share: float  # of the word's likeliest tag
-    least_edge_posterior: float
+    min_tag_share: float  # of the word's likeliest tag
+    min_edge_posterior: float
 
 
 # The first takes a quarter less time. It costs a PCFG or DOP under 0.1 F1, and hidden states more.
@@ -46,6 +47,11 @@ class Pruner:
         self._tag_shares = counts.totals[: counts.tag_count] / totals[tag_image]
         self._tag_image = tag_image
 
+    def with_beam(self, beam: Beam) -> "Pruner":
+        other = copy(self)
+        other.beam = beam
+        return other
+
     def coarse_probs(self, probs: Reals) -> Reals:
         """P(word | tag) without the tags' annotation."""
         return self._merged(InputLattice(probs))
@@ -65,16 +71,16 @@ class Pruner:
 
     def likely_tags(self, words: InputLattice, beam: Beam, pruning: float) -> Reals:
         probs = self._merged(words)
-        joint, least_share = probs * self._tag_prior, beam.least_tag_share * pruning
-        probs *= joint >= min(least_share, MAX_TAG_SHARE) * joint.max(axis=1, keepdims=True)
+        joint, min_share = probs * self._tag_prior, beam.min_tag_share * pruning
+        probs *= joint >= min(min_share, MAX_TAG_SHARE) * joint.max(axis=1, keepdims=True)
         return probs
 
-    def search(self, lookup: Lookup, options: Options) -> RuleScores:
+    def prune(self, lookup: Lookup, options: Options) -> RuleScores:
         """The pruned fine forest, or the coarse one if only that has a parse."""
         words = lookup.words()
         for beam in (self.beam, LAST_BEAM):
             tags = lookup.words_with(self.likely_tags(words, beam, options.pruning))
-            threshold = beam.least_edge_posterior * options.pruning
+            threshold = beam.min_edge_posterior * options.pruning
             coarse = constrained_forest(self.grammar, self.symbols, tags, options, threshold)
             if scores := RuleScores(self.refinement.refine(coarse, words)):
                 return scores

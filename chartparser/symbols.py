@@ -3,18 +3,19 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from chartparser.arrays import Ints, Reals
-from chartparser.records import Bracket, UsedFragment
+from chartparser.arrays import Flags, Ints, Reals
+from chartparser.results import Bracket, UsedFragment
 from cython_ext import Forest, Labelling, SpanPosteriors, best_brackets
 from treebanks.tokens import escape
-from treebanks.transforms.binary import labels_of, unannotated
+from treebanks.transforms.symbols import Role, symbol_of, unannotated
 from treebanks.tree import WRAPPERS, FlatTree, TreeBuilder
 
-WORD = -2  # as in cython_ext/brackets.pxd
+WORD, BRANCHES = -2, -1  # in place of a child, as in cython_ext/brackets.pxd
 
 
 def project(symbols: Sequence[str]) -> tuple[list[str], Ints]:
@@ -67,7 +68,7 @@ class SymbolTable:
         wrappers: frozenset[str] = WRAPPERS,
     ) -> None:
         self.wrappers = wrappers
-        self.names, self.labels = names, [labels_of(name) for name in names]
+        self.names, self.labels = names, [symbol_of(name).labels for name in names]
         self._omitted, self._empty_children = omitted or {}, empty_children or {}
         # In a chain such as NP+NP, the second NP is a bracket with a posterior of its own.
         numbers: dict[tuple[str, int], int] = {}
@@ -81,6 +82,16 @@ class SymbolTable:
         self._label_names = [label for label, _ in numbers]
         self.known_labels = frozenset(self._label_names)
         self._labelling = Labelling(len(numbers), offsets, shown)
+
+    @cached_property
+    def is_phrase(self) -> Flags:
+        """[symbol] in a folded grammar: false for tags, wrapper roots and what binarising adds."""
+        return np.array([symbol_of(name).role is Role.PHRASE for name in self.names])
+
+    @cached_property
+    def phrases(self) -> dict[tuple[str, ...], int]:
+        """The number of each such phrase, by its chain of labels."""
+        return {self.labels[number]: number for number in np.flatnonzero(self.is_phrase).tolist()}
 
     def derived_tree(self, tree: Forest, tokens: Sequence[str]) -> FlatTree:
         """The tree that a decoder picked from a forest, unbinarised."""

@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from chartparser.arrays import Reals
+from chartparser.generation import Categorical, Expansion
+from chartparser.symbols import SymbolTable
 from dop.automaton import CHOSEN_SITE, FORCED_SITE
 from dop.estimators.weights import LOGS, layer_totals
-from dop.model import DOP
+from dop.parameters import DopParameters
 from dop.subtrees import node_levels
-from pcfg.generation import Categorical, Expansion
 from treebanks import InputError
 
 
@@ -27,18 +28,18 @@ class Place(NamedTuple):
 
 
 class FragmentSampler:
-    def __init__(self, model: DOP) -> None:
-        tsg = self._tsg = model.parameters.grammar
+    def __init__(self, parameters: DopParameters, symbols: SymbolTable, root: int) -> None:
+        tsg = self._tsg = parameters.grammar
         if (
-            not np.array_equal(tsg.leaves, model.counts.leaves)
-            or model.parameters.words.open_words.any()
+            not np.array_equal(tsg.leaves, parameters.pcfg.counts.leaves)
+            or parameters.words.open_words.any()
         ):
             raise InputError("a DOP3 model's unseen fragments have no words to generate")
-        self.start, self._model = Place(model.grammar.root), model
+        self.start, self._labels, self._parameters = Place(root), symbols.labels, parameters
         self._production_of = np.arange(len(tsg.sizes)).repeat(tsg.sizes)
-        self._productions = model.counts.rules[tsg.rules]
+        self._productions = parameters.pcfg.counts.rules[tsg.rules]
         graph = tsg.children, self._production_of, node_levels(tsg.children)
-        self._totals = layer_totals(*graph, tsg.automaton, tsg.cut, tsg.keep)
+        self._totals = layer_totals(*graph, tsg.automaton, tsg.stop_weights, tsg.continue_weights)
         self._symbols = np.r_[self._productions[self._production_of, 0], tsg.leaves[:, 0]]
         self._roots, self._steps = cache(self._root_choices), cache(self._step_choices)
 
@@ -47,9 +48,9 @@ class FragmentSampler:
             if not (roots := self._roots(node.symbol)):
                 return None
             node = Place(node.symbol, *map(int, roots.draw(rng)))
-        labels, leaf = self._model.symbols.labels[node.symbol], node.node - len(self._tsg.children)
+        labels, leaf = self._labels[node.symbol], node.node - len(self._tsg.children)
         if leaf >= 0:
-            return labels, [self._model.counts.words[self._tsg.leaves[leaf, 1]]]
+            return labels, [self._parameters.pcfg.counts.words[self._tsg.leaves[leaf, 1]]]
         return labels, [side.draw(rng) for side in self._steps(node).draw(rng)]
 
     def _root_choices(self, symbol: int) -> Categorical[tuple[int, int]]:
@@ -58,7 +59,7 @@ class FragmentSampler:
         inner, leaves = np.split(nodes, [nodes.searchsorted(len(tsg.children))])
         final = tsg.automaton.final[tsg.automaton.table_of[self._production_of[inner]]]
         rows, layers = np.nonzero(final)
-        leaf_probs = self._model.parameters.words.leaf_probs[leaves - len(tsg.children)]
+        leaf_probs = self._parameters.words.leaf_probs[leaves - len(tsg.children)]
         nodes = np.r_[inner[rows], leaves]
         logs = np.r_[self._totals[inner[rows], layers], LOGS.of(leaf_probs)]
         options = np.c_[nodes, np.r_[layers, 0 * leaves]].tolist()
@@ -75,8 +76,10 @@ class FragmentSampler:
             for side, symbol in enumerate(self._productions[production, 1:].tolist()):
                 layer, site = move[2 + 2 * side : 4 + 2 * side]
                 child = int(tsg.children[place.node, side])
-                stop = {CHOSEN_SITE: tsg.cut[production, side], FORCED_SITE: 1}.get(site, 0)
-                ways = LOGS.of([stop, tsg.keep[production, side]])
+                stop = {CHOSEN_SITE: tsg.stop_weights[production, side], FORCED_SITE: 1}.get(
+                    site, 0
+                )
+                ways = LOGS.of([stop, tsg.continue_weights[production, side]])
                 ways[1] += self._totals[child if child < len(tsg.children) else -1, layer]
                 log_total += np.logaddexp(*ways)
                 if symbol >= 0:

@@ -1,74 +1,34 @@
-"""A tree-substitution grammar as a model: the parser of `pcfg`, scoring with fragments."""
+"""A tree-substitution grammar as a model: the one parser, scoring with fragments."""
 
 import json
-from dataclasses import dataclass
-from typing import Annotated, get_args
+from typing import get_args
 
 import cython_ext as kernels
-from chartparser.arrays import Ints, Reals, check_indices, sum_by
-from chartparser.decoders import Derivation, Scorer
+from chartparser.arrays import check_indices, sum_by
 from chartparser.lexicon.plain import Lexicon, PlainLexicon
 from chartparser.lexicon.smoothing import SmoothedLexicon
-from chartparser.records import Decoder
-from chartparser.storage import component
-from cython_ext import Forest, RuleScores, Scores
-from dop.automaton import Automaton
-from pcfg.training import PcfgParameters, TreebankModel
-
-MIN_EDGE_POSTERIOR = 3e-3  # under the PCFG, for an edge to be scored with fragments
-
-
-@component("fragments")
-@dataclass(frozen=True)
-class TreeGrammar:
-    """The arguments of the same names to cython_ext.NodeGraph and cython_ext.Fragments."""
-
-    rules: Annotated[Ints, "rules"]
-    sizes: Annotated[Ints, "sizes"]
-    leaves: Annotated[Ints, "leaves"]
-    children: Annotated[Ints, "children"]
-    root_log_weights: Annotated[Reals, "root_log_weights"]
-    cut: Annotated[Reals, "cut"]
-    keep: Annotated[Reals, "keep"]
-    automaton: Annotated[Automaton, "automaton"]
+from chartparser.model import Facts
+from chartparser.options import Decoder
+from chartparser.scorers import Derivation, ForestScorer
+from chartparser.treebank_model import PcfgParameters, TreebankModel, treebank_parser
+from cython_ext import Forest, Scores
+from dop.generation import FragmentSampler
+from dop.parameters import DopParameters, WordWeights
 
 
-@component("word weights")
-@dataclass(frozen=True)
-class WordWeights:
-    """The fragments that are only a tag and its word."""
+class FragmentScorer(ForestScorer):
+    """Sums over all the ways to build each tree of a forest from fragments."""
 
-    leaf_probs: Annotated[Reals, "leaf_probs"]  # [leaf of the counts]
-    # [tag] for an unknown or open-class word that the tag was not seen with
-    unseen_probs: Annotated[Reals, "unseen_probs"]
-    open_words: Annotated[Ints, "open_words"]  # [word] flags
-
-
-@component("dop")
-@dataclass(frozen=True)
-class DopParameters:
-    """All that is in a DOP model's file."""
-
-    pcfg: Annotated[PcfgParameters, "pcfg"]
-    grammar: Annotated[TreeGrammar, "grammar"]
-    words: Annotated[WordWeights, "words"]
-    settings: Annotated[str, "settings"]  # in JSON, for the record
-
-    def __post_init__(self) -> None:
-        if not isinstance(json.loads(self.settings), dict):
-            raise ValueError("its settings are not a JSON object")
-        self.grammar.automaton.check()
-
-
-class FragmentScorer(Scorer):
-    by_rules = False
     decoders = get_args(Decoder)
+    min_edge_posterior = 3e-3
 
-    def __init__(self, fragments: kernels.Fragments) -> None:
-        self.fragments = fragments
-
-    def narrow(self, scores: RuleScores, pruning: float) -> Forest:
-        return scores.pruned(MIN_EDGE_POSTERIOR * pruning)
+    def __init__(self, grammar: kernels.Grammar, parameters: DopParameters) -> None:
+        tsg, automaton = parameters.grammar, parameters.grammar.automaton
+        nodes = tsg.rules, tsg.sizes, tsg.leaves, tsg.children, parameters.words.open_words
+        weights = tsg.root_log_weights, tsg.stop_weights, tsg.continue_weights
+        limits = automaton.table_of, automaton.moves, automaton.final
+        graph = kernels.NodeGraph(grammar, *nodes)
+        self.fragments = kernels.Fragments(graph, *weights, *limits, automaton.even)
 
     def score(self, forest: Forest, exact: bool) -> Scores:
         return kernels.SubtreeScores(forest, self.fragments, rough=not exact)
@@ -80,24 +40,39 @@ class FragmentScorer(Scorer):
 
 
 class DOP(TreebankModel, kind="dop", parameters=DopParameters):
-    """A DOP model. It parses over the forest of the PCFG of its own rules."""
+    """A Data-Oriented Parsing model. `dop.train` makes one.
+
+    The PCFG of its own rules builds the forest, and its fragments score the trees in it.
+
+    Args:
+        parameters: All that is in its file.
+
+    Example:
+        >>> import dop, treebanks
+        >>> dop.train(treebanks.sample())
+        <dop model of 360 trees>
+    """
 
     parameters: DopParameters
 
     def __init__(self, parameters: DopParameters) -> None:
-        super().__init__(parameters.pcfg, _lexicon(parameters.pcfg, parameters.words))
-        self.parameters = parameters
-        self.default_decoder = "sample" if self.plain else "brackets"
-        self.fragments = kernel_fragments(self.grammar, parameters)
-        self.scorer = FragmentScorer(self.fragments)
+        pcfg = parameters.pcfg
+        parser = treebank_parser(pcfg, _lexicon(pcfg, parameters.words))
+        scorer = FragmentScorer(parser.grammar, parameters)
+        decoder = "sample" if pcfg.plain else "brackets"
+        super().__init__(parameters, pcfg, parser, scorer=scorer, default_decoder=decoder)
 
+    def sampler(self) -> FragmentSampler:
+        return FragmentSampler(self.parameters, self.symbols, self.grammar.root)
 
-def kernel_fragments(grammar: kernels.Grammar, parameters: DopParameters) -> kernels.Fragments:
-    tsg, automaton = parameters.grammar, parameters.grammar.automaton
-    nodes = tsg.rules, tsg.sizes, tsg.leaves, tsg.children, parameters.words.open_words
-    weights = tsg.root_log_weights, tsg.cut, tsg.keep
-    limits = automaton.table_of, automaton.moves, automaton.final
-    return kernels.Fragments(kernels.NodeGraph(grammar, *nodes), *weights, *limits, automaton.even)
+    def facts(self) -> Facts:
+        if json.loads(self.parameters.settings):
+            return super().facts()
+        size = {"rules": len(self.counts.rules), "words": len(self.counts.words)}
+        return {"kind": "list of fragments", "size": size | self._own_facts()["size"]}
+
+    def _own_facts(self) -> Facts:
+        return self.parameters.facts()
 
 
 def _lexicon(training: PcfgParameters, words: WordWeights) -> Lexicon:

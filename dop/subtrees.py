@@ -10,8 +10,8 @@ import numpy as np
 import cython_ext as kernels
 from chartparser.arrays import Ints, Reals
 from chartparser.counts import Counts, Nodes, count_trees
+from chartparser.treebank_model import binarised, kernel_grammar
 from dop.settings import Settings
-from pcfg.training import binarised, kernel_grammar
 from treebanks import InputError
 from treebanks.transforms.binary import START, labels_of
 from treebanks.transforms.clean import category

@@ -9,16 +9,17 @@ from typing import Any
 import numpy as np
 
 from chartparser.arrays import Reals, sum_by
+from chartparser.treebank_model import PcfgParameters
 from dop.automaton import build_automaton
 from dop.estimators.good_turing import dop3_grammar
 from dop.estimators.held_out import estimate_stop_probs
 from dop.estimators.weights import node_totals, root_weights
 from dop.fragments.explicit import FragmentGraph
 from dop.fragments.mining import Mine
-from dop.model import DOP, DopParameters, TreeGrammar, WordWeights
+from dop.model import DOP
+from dop.parameters import DopParameters, TreeGrammar, WordWeights
 from dop.settings import Settings
 from dop.subtrees import Subtrees
-from pcfg.training import PcfgParameters
 from treebanks.tree import AnyTree
 
 

@@ -7,9 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from dopkit.description import describe
     from dopkit.ensemble import Ensemble, train_ensemble
-    from dopkit.generation import generate
+    from dopkit.inspection import describe, generate
     from dopkit.lattices import Arc, Lattice, LatticeParser, parse_lattice, read_lattices
     from dopkit.loading import load
     from dopkit.nltk_bridge import Parser, ViterbiParser, to_nltk
@@ -42,9 +41,8 @@ __all__ = [
 
 _HOMES = {
     "dopkit.runs.corpus": ["parse_all"],
-    "dopkit.description": ["describe"],
     "dopkit.ensemble": ["Ensemble", "train_ensemble"],
-    "dopkit.generation": ["generate"],
+    "dopkit.inspection": ["describe", "generate"],
     "dopkit.lattices": ["Arc", "Lattice", "LatticeParser", "parse_lattice", "read_lattices"],
     "dopkit.loading": ["load"],
     "dopkit.nltk_bridge": ["Parser", "ViterbiParser", "to_nltk"],

@@ -11,7 +11,7 @@ from nltk.tree import ProbabilisticTree
 
 from dopkit.loading import load
 from pcfg import Model, Options, TextGrammar
-from pcfg.rules import exported_rules
+from pcfg.rules import NEEDS_RULES, context_free
 from treebanks import InputError
 from treebanks.files import Source
 from treebanks.tree import FlatTree
@@ -19,7 +19,7 @@ from treebanks.tree import FlatTree
 
 def to_nltk(model: Model) -> nltk.CFG:
     """A PCFG's rules as an nltk.PCFG, or as an nltk.CFG if they have no weights."""
-    grammar, productions = exported_rules(model), []
+    grammar, productions = context_free(model, NEEDS_RULES).exported_rules(), []
     for parent, children, prob, _ in grammar.rules:
         sides = (
             nltk.Nonterminal(parent),
@@ -60,7 +60,7 @@ class Parser(ParserI):  # type: ignore[misc]
             return (_tree(*found) for found in parse.k_best or [(parse.flat, parse.log_prob)])
         if self._grammar:
             self._grammar.check_coverage(tokens)
-        if parse.status == "fallback" and not parse.exact and self.model.pruner is None:
+        if parse.status == "fallback" and not parse.exact and self.model.parser.pruner is None:
             raise InputError(f"the search was given up, because {parse.reason}")
         return iter(())
 

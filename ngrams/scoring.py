@@ -15,7 +15,7 @@ from cython_ext import BudgetError
 from ngrams.corpus import START, UNKNOWN, Corpus, Sentences, grams_of, unmarked
 from ngrams.grammar.prefixes import Prefixes, Tags
 from ngrams.model import WordModel
-from pcfg import PCFG, Model, Options, TextGrammar
+from pcfg import Model, Options
 from treebanks import InputError
 from treebanks.tokens import check_token, normalise
 
@@ -80,11 +80,9 @@ def _by_ngrams(model: WordModel, batch: list[Sequence[str]]) -> Iterator[Sentenc
 
 
 def _grammar_scorer(model: Model) -> Callable[[tuple[Sequence[str], Tags]], SentenceScore]:
-    if "sample" not in model.scorer.decoders:
+    if not (scorer := model.parser.scorer):
         raise InputError("an ensemble gives a sentence no probability; use a PCFG or DOP model")
-    return partial(
-        _by_grammar, model, Prefixes(model) if isinstance(model, PCFG | TextGrammar) else None
-    )
+    return partial(_by_grammar, model, Prefixes(model) if scorer.is_context_free else None)
 
 
 def _by_grammar(
@@ -97,7 +95,7 @@ def _by_grammar(
     blank = SentenceScore(tokens, [word not in model.lexicon.vocabulary for word in words], None)
     if not len(tokens):
         return blank
-    limit = min(Options.max_length, model.longest_within(MAX_WORK) if prefixes else math.inf)
+    limit = min(Options.max_length, model.parser.longest_within(MAX_WORK) if prefixes else math.inf)
     if len(tokens) > limit:
         return blank._replace(reason=f"it has more than {limit} words, the limit for this grammar")
     if prefixes:

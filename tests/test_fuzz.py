@@ -152,7 +152,7 @@ def check_spoiled_model(path, source, data):
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
             assert ngrams.perplexity(model, [WORDS]).words == len(WORDS)
         return
-    for decode in model.scorer.decoders:
+    for decode in model.parser.decoders:
         assert model.parse(" ".join(WORDS), decode=decode).flat.words() == WORDS
     assert dopkit.describe(model)["size"]["rules"] > 0
     assert all(tree.leaves() for tree in dopkit.generate(model, 1, max_words=20))

@@ -16,9 +16,10 @@ from chartparser.lattices import graph
 from chartparser.lattices.graph import Edge
 from chartparser.lattices.lattice import Arc, Lattice
 from chartparser.lattices.vocabulary import Vocabulary
+from chartparser.model import Model
+from chartparser.options import Options
+from chartparser.results import Parse
 from cython_ext import BudgetError
-from pcfg import PCFG, Model, Options, Parse
-from pcfg.training import TreebankModel
 from treebanks import InputError
 from treebanks.tree import FlatTree
 
@@ -78,14 +79,13 @@ class LatticeParser:
         options, self.scales = options or Options(), scales or Scales()
         if options.is_constrained:
             raise InputError("a lattice's parse cannot be held to brackets or a root label")
-        offered, self.model, self._chooser = model.scorer.decoders, model, model
-        default = "viterbi" if "viterbi" in offered else model.default_decoder
-        self.options = replace(
-            options, decode=options.decoder(default, offered, model.scorer.by_rules)
+        self.model, parser = model, model.parser
+        decoder = parser.decoder(options, "viterbi" if "viterbi" in parser.decoders else None)
+        self.options = replace(options, decode=decoder)
+        self._samples = decoder in ("sample", "simplicity")
+        self._chooser, self._choosing_decoder = model.word_chooser(
+            "sample" if self._samples else "viterbi"
         )
-        self._samples = self.options.decode in ("sample", "simplicity")
-        if "viterbi" not in offered and not self._samples and isinstance(model, TreebankModel):
-            self._chooser = PCFG(replace(model.training, tagging=None))
         self._vocabulary = Vocabulary(model)
 
     def parse(self, lattice: Lattice, number: int = 0) -> LatticeParse:
@@ -141,13 +141,15 @@ class LatticeParser:
         try:
             chosen, remark = self._choose(edges, options)
         except BudgetError as error:
-            return self.model.fallback(tuple(tokens), None, str(error)), path
+            return self.model.parser.fallback(tuple(tokens), None, str(error)), path
         if chosen is None:
             if (silence := graph.best_path(edges, [])) and _weight(silence) > _weight(path):
                 return self.model.parse([]), silence
             reason = "the grammar has no parse for any path"
-            exact = not remark and (options.exact or self.model.pruner is None)
-            return self.model.fallback(tuple(tokens), None, reason, exact).remarking(remark), path
+            exact = not remark and self.model.parser.is_exact(options)
+            return self.model.parser.fallback(tuple(tokens), None, reason, exact).remarking(
+                remark
+            ), path
         parse = self.model.parse(chosen, None, options)
         parse = replace(parse, exact=parse.exact and not remark).remarking(remark)
         return parse, graph.best_path(edges, chosen)
@@ -171,7 +173,7 @@ class LatticeParser:
         shifts = np.array([known[token][0] - known[token][1] for token in tokens])
         weights = (shifts + [edge.weight for edge in edges]).clip(_MIN_LOG_WEIGHT)
         own = Options(
-            decode="sample" if self._samples else "viterbi",
+            decode=self._choosing_decoder,
             exact=options.exact,
             pruning=max(options.pruning * _PRUNING, 1e-9),
             samples=options.sample_count,

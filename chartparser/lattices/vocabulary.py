@@ -1,13 +1,8 @@
 """A recogniser's words as a model sees them."""
 
 import math
-from functools import cached_property
 
-import numpy as np
-
-from chartparser.arrays import Reals
-from pcfg import Model
-from pcfg.training import TreebankModel
+from chartparser.model import Model
 from treebanks.tokens import normalise, split_tokens
 
 _BATCH = 1024
@@ -16,6 +11,7 @@ _BATCH = 1024
 class Vocabulary:
     def __init__(self, model: Model) -> None:
         self._model, self._known = model, model.lexicon.vocabulary
+        self._tag_prior = model.tag_probs()
         self._is_lower = all(word == word.lower() for word in self._known)
 
     def tokens(self, word: str) -> list[str]:
@@ -46,13 +42,6 @@ class Vocabulary:
                     spelling = lexicon.spelling_log_prob([word]) + self.surcharge(word)
                     found[token] = spelling, spelling + math.log(prob)
         return found
-
-    @cached_property
-    def _tag_prior(self) -> Reals | None:
-        if not isinstance(self._model, TreebankModel):
-            return None
-        counts = self._model.counts
-        return np.asarray(counts.tag_totals[: counts.tag_count] / counts.leaf_counts.sum())
 
     def surcharge(self, token: str) -> float:
         """DOP2 and DOP3 give every unknown word the mass of them all, so it pays here instead."""

@@ -32,6 +32,8 @@ class Lookup(NamedTuple):
 class Lexicon(Protocol):
     """Words are given in their normalised form."""
 
+    spells_unknown_words: bool  # whether `spelling_log_prob` shares their probability among them
+
     @property
     def vocabulary(self) -> Mapping[str, int]:
         """The words of the training data, by number."""
@@ -66,6 +68,8 @@ class PlainLexicon:
     unseen: if given, each tag's probability for a word that it was not seen with, and a flag per
         word for whether that applies. It applies to every unknown word.
     """
+
+    spells_unknown_words = False
 
     def __init__(
         self,

@@ -58,6 +58,8 @@ class LexiconParameters:
 class SmoothedLexicon:
     """tag_masses: what each tag's words sum to, where a symbol is a phrase as well as a tag."""
 
+    spells_unknown_words = True
+
     def __init__(
         self, counts: Counts, smoothing: LexiconParameters, tag_masses: Reals | float = 1
     ) -> None:

@@ -18,7 +18,6 @@ from numpy.typing import NDArray
 import cython_ext as kernels
 from chartparser.arrays import Ints, Reals
 from chartparser.counts import Counts, Nodes
-from chartparser.lexicon.plain import Lookup
 from chartparser.lexicon.spelling import char_kind
 from chartparser.storage import component
 from chartparser.symbols import project
@@ -32,16 +31,16 @@ MAX_WEIGHTS = 1 << 21
 WORD, LOWER, SHAPE, END1, END2, END3, END4, START1, START2, START3, ANY = range(11)
 # Each feature joins properties of the words at these distances.
 FEATURES = [
-    *([(0, trait)] for trait in range(ANY + 1)),
-    *([(side, trait)] for side in (-1, 1) for trait in (LOWER, SHAPE, END1, END3)),
-    *([(side, trait)] for side in (-2, 2) for trait in (LOWER, END2)),
-    *([(0, trait), (side, LOWER)] for side in (-1, 1) for trait in (LOWER, END2)),
+    *([(0, part)] for part in range(ANY + 1)),
+    *([(side, part)] for side in (-1, 1) for part in (LOWER, SHAPE, END1, END3)),
+    *([(side, part)] for side in (-2, 2) for part in (LOWER, END2)),
+    *([(0, part), (side, LOWER)] for side in (-1, 1) for part in (LOWER, END2)),
     [(-2, LOWER), (-1, LOWER)],
     [(-1, LOWER), (1, LOWER)],
     [(1, LOWER), (2, LOWER)],
 ]
 _REACH = 2
-_DISTANCES, _TRAITS = np.array([(parts * 2)[:2] for parts in FEATURES]).T
+_DISTANCES, _PARTS = np.array([(parts * 2)[:2] for parts in FEATURES]).T
 _SALTS = np.array([zlib.crc32(bytes([number])) for number in range(len(FEATURES))], np.uint32)
 _MIXERS = np.uint32(0x9E3779B1), np.uint32(0x85EBCA77)
 _BATCH = 1 << 14
@@ -75,7 +74,7 @@ def word_features(words: Iterable[str]) -> Hashes:
 def _features(by_word: Hashes, rows: Ints, places: Ints) -> Hashes:
     """For the words at these places of `rows`, which has a row of zeros around each sentence."""
     first, second = (
-        by_word[rows[places[:, None] + _DISTANCES[part]], _TRAITS[part]] for part in (0, 1)
+        by_word[rows[places[:, None] + _DISTANCES[side]], _PARTS[side]] for side in (0, 1)
     )
     mixed: Hashes = ((first ^ _SALTS) * _MIXERS[0] + second) * _MIXERS[1]
     return mixed >> np.uint32(8)
@@ -103,21 +102,27 @@ def learn_tagging(counts: Counts, nodes: Nodes) -> TaggerParameters:
 
 
 class Tagger:
+    """A log-linear model of P(tag | sentence), over the treebank's own tags.
+
+    Attributes:
+        bare_tags: For each of the grammar's annotated tags, its column in `boosts`.
+    """
+
     def __init__(self, counts: Counts, tagging: TaggerParameters) -> None:
         if not 0 <= tagging.power <= 1:
             raise ValueError("the tagger's power is out of range")
-        names, self._bare_tag = project(counts.symbols[: counts.tag_count])
+        names, self.bare_tags = project(counts.symbols[: counts.tag_count])
         self._classifier = kernels.Classifier(tagging.weights, len(names))
         self._power = tagging.power
 
-    def tag_probs(self, words: Sequence[str]) -> Reals:
-        """P(tag | sentence), a row per word."""
-        by_word = np.zeros((len(words) + _REACH, ANY + 1), np.uint32)
-        by_word[: len(words)] = word_features(words)
-        rows = np.arange(len(by_word))
-        return self._classifier.probs(_features(by_word, rows, rows[: len(words)]))
+    def tag_probs(self, sentences: Sequence[Sequence[str]]) -> Reals:
+        """P(tag | sentence), with a row for each word of each sentence in turn."""
+        lengths = [*map(len, sentences)]
+        places = np.arange(sum(lengths)) + _REACH * np.arange(len(lengths)).repeat(lengths)
+        by_word = np.zeros((sum(lengths) + _REACH * len(lengths), ANY + 1), np.uint32)
+        by_word[places] = word_features(itertools.chain.from_iterable(sentences))
+        return self._classifier.probs(_features(by_word, np.arange(len(by_word)), places))
 
-    def boosted(self, words: Sequence[str], lookup: Lookup) -> Lookup:
-        return lookup._replace(
-            boosts=self.tag_probs(words) ** self._power, bare_tags=self._bare_tag
-        )
+    def boosts(self, sentences: Sequence[Sequence[str]]) -> Reals:
+        """The factors for the lexicon's probabilities, in the same rows."""
+        return self.tag_probs(sentences) ** self._power

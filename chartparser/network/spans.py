@@ -35,8 +35,6 @@ WORD_FEATURES = [
     tagger.START3,
 ]
 UNKNOWN = 0  # the row for a new word's first feature
-MIN_POSTERIOR = 0.003
-_BRANCHES = -1  # as in cython_ext/brackets.pxd
 _SALTS = np.arange(len(WORD_FEATURES)) * 7919
 
 Noise = Callable[[Reals], tuple[Reals, Backward]]
@@ -69,15 +67,13 @@ class Network:
         }
 
 
-def phrase_symbols(symbols: SymbolTable) -> dict[tuple[str, ...], int]:
-    """By their chain of labels: all but tags, wrapper roots and what binarising adds."""
-    named = enumerate(zip(symbols.names, symbols.labels, strict=True))
-    return {labels: number for number, (name, labels) in named if name[0] not in "@'!"}
-
-
 class SpanNetwork:
-    def __init__(self, network: Network, words: Sequence[str], symbol_count: int) -> None:
-        check_indices("the network's symbols", network.symbols.reshape(-1, 1), 0, symbol_count)
+    """A span scorer. Its `symbols` are those of the pruner's grammar."""
+
+    def __init__(self, network: Network, words: Sequence[str], symbols: SymbolTable) -> None:
+        check_indices(
+            "the network's symbols", network.symbols.reshape(-1, 1), 0, len(symbols.names)
+        )
         arrays = {field.name: getattr(network, field.name) for field in fields(network)[1:]}
         (rows, width), size = network.vectors.shape, network.lower_lstm.shape[1]
         shapes = {name: array.shape for name, array in arrays.items()}
@@ -87,7 +83,8 @@ class SpanNetwork:
             or not all(np.abs(array).max() < 1e3 for array in arrays.values())
         ):
             raise ValueError("the network's weights do not fit together")
-        self.symbols, self._known = network.symbols, {word.lower() for word in words}
+        self.labels = [symbols.labels[symbol] for symbol in network.symbols.tolist()]
+        self._known = {word.lower() for word in words}
         self.weights = {name: Weight(array.astype(np.float32)) for name, array in arrays.items()}
 
     def rows_of(self, tokens: Sequence[str]) -> Ints:
@@ -132,11 +129,7 @@ class SpanNetwork:
 
         return softmax(scores), backward
 
-    def uses(self, tokens: Sequence[str], spans: Ints) -> tuple[Ints, Reals]:
-        """The likely phrases over these rows (start, end), as SpanPosteriors.table gives them."""
-        starts, ends = np.divmod(np.unique(spans @ [len(tokens) + 1, 1]), len(tokens) + 1)
-        states, _ = self.read(self.rows_of(tokens)[:, None])
-        probs = self.label(states, starts, ends)[0][:, 0, 1:]
-        span, label = np.nonzero(probs > MIN_POSTERIOR)
-        columns = starts[span], ends[span], self.symbols[label], np.full(len(span), _BRANCHES)
-        return np.column_stack(columns), probs[span, label]
+    def span_probs(self, words: Sequence[str], spans: Ints) -> Reals:
+        """A row for each span (start, end), with a probability for each of `labels`."""
+        states, _ = self.read(self.rows_of(words)[:, None])
+        return self.label(states, spans[:, 0], spans[:, 1])[0][:, 0, 1:]

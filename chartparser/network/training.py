@@ -9,9 +9,9 @@ from threadpoolctl import threadpool_limits
 
 from chartparser.arrays import Ints, Reals
 from chartparser.network.layers import Backward, Weight, affine, softmax
-from chartparser.network.spans import UNKNOWN, Network, SpanNetwork, phrase_symbols
+from chartparser.network.spans import UNKNOWN, Network, SpanNetwork
 from chartparser.symbols import SymbolTable
-from pcfg.latent.split_merge import Report
+from chartparser.treebank_model import Report
 from treebanks.tree import WRAPPERS, FlatTree
 
 WIDTH = 96  # of a word's vector
@@ -39,12 +39,12 @@ def train_network(
 ) -> Network | None:
     if not (trees := [tree for tree in trees if len(tree.leaves) <= MAX_WORDS]):
         return None
-    random, numbers = np.random.default_rng(seed % 2**64), phrase_symbols(symbols)
+    random, numbers = np.random.default_rng(seed % 2**64), symbols.phrases
     counts = Counter(chain for tree in trees for chain in _chains(tree).values())
     chains = [chain for chain in numbers if counts[chain] >= MIN_LABEL_COUNT]
     shapes = Network.shapes(min(2 << len(words).bit_length(), MAX_ROWS), WIDTH, SIZE, len(chains))
     phrases = np.array([numbers[chain] for chain in chains], int)
-    network = SpanNetwork(Network(phrases, **_first(shapes, random)), words, len(symbols.names))
+    network = SpanNetwork(Network(phrases, **_first(shapes, random)), words, symbols)
     cases = _cases(trees, network, chains)
     trainer = Trainer(network, max(case.tags.max() for case in cases) + 1, random)
     word_count = sum(len(case.tags) for case in cases)

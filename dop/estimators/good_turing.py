@@ -19,7 +19,7 @@ from chartparser.symbols import project
 from dop.estimators.weights import LOGS
 from dop.fragments.explicit import FragmentGraph
 from dop.fragments.mining import Mine
-from dop.model import TreeGrammar, WordWeights
+from dop.parameters import TreeGrammar, WordWeights
 from dop.subtrees import Subtrees
 
 MAX_ADJUSTED = 5  # higher counts are reliable as they are

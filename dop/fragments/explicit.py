@@ -9,7 +9,7 @@ import numpy as np
 from chartparser.arrays import Ints, Reals
 from dop.automaton import Automaton
 from dop.fragments.mining import SITE
-from dop.model import TreeGrammar
+from dop.parameters import TreeGrammar
 
 
 class FragmentGraph:
@@ -59,7 +59,7 @@ class FragmentGraph:
             leaves=self._leaves,
             children=place[table[order, 1:]].astype(np.int32),
             root_log_weights=np.r_[logs[leaf_count:][order], logs[:leaf_count]],
-            cut=cut,
-            keep=1 - cut,
+            stop_weights=cut,
+            continue_weights=1 - cut,
             automaton=Automaton.without_limits(len(productions) + leaf_count),
         )

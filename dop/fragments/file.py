@@ -21,13 +21,14 @@ import numpy as np
 
 from chartparser.arrays import Ints, Reals, sum_by
 from chartparser.counts import Counts
+from chartparser.treebank_model import PcfgParameters
 from cython_ext import BudgetError, EndlessCycleError
 from dop.estimators.weights import LOGS
 from dop.fragments.explicit import FragmentGraph
 from dop.fragments.listing import Listing
 from dop.fragments.mining import SITE
-from dop.model import DOP, DopParameters, WordWeights
-from pcfg.training import PcfgParameters
+from dop.model import DOP
+from dop.parameters import DopParameters, WordWeights
 from treebanks import InputError, InputWarning
 from treebanks.formats.penn import parse_brackets
 from treebanks.tokens import normalise, split_tokens

@@ -8,8 +8,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from chartparser.options import MAX_WORDS
 from chartparser.pools import thread_count
-from chartparser.records import MAX_WORDS
 from dopkit.cli.curves import likelihood_plot
 from dopkit.cli.outputs import Force, Guard, Output
 from dopkit.cli.shared import Cores, Encoding, Scheduler, SkipBad, check_one_pipe, note

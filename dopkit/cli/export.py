@@ -4,8 +4,7 @@ from dopkit.cli.outputs import Force, Guard, Output
 from dopkit.cli.shared import Encoding, ModelName, note
 from dopkit.loading import load_any
 from ngrams import WordModel, arpa
-from pcfg import PCFG
-from pcfg.rules import exported_rules
+from pcfg.rules import NEEDS_RULES, context_free
 from pcfg.text.writing import rule_lines
 
 
@@ -19,8 +18,9 @@ def export(
         if isinstance(grammar, WordModel):
             sink.writelines(piece.encode() for piece in arpa.pieces(grammar.backoff_tables()))
         else:
-            sink.writelines(f"{line}\n".encode() for line in rule_lines(exported_rules(grammar)))
-    if isinstance(grammar, PCFG) and not grammar.plain:
+            rules = context_free(grammar, NEEDS_RULES).exported_rules()
+            sink.writelines(f"{line}\n".encode() for line in rule_lines(rules))
+    if not isinstance(grammar, WordModel) and grammar.parser.pruner:
         note(
             "The unknown-word model and the tagger are left out: each tag has only its training "
             "words, by relative frequency.\nThe symbols are annotated and binarised. dopkit "

@@ -4,11 +4,11 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from chartparser.records import MAX_WORDS
+from chartparser.generation import DEFAULT_MAX_WORDS, Generator
+from chartparser.options import MAX_WORDS
 from dopkit.cli.contents import TOKENS
 from dopkit.cli.outputs import Force, Guard, Output
 from dopkit.cli.shared import Encoding, ModelName, note
-from dopkit.generation import DEFAULT_MAX_WORDS, Generator
 from dopkit.loading import load
 from treebanks import to_brackets
 from treebanks.errors import counted
@@ -30,7 +30,7 @@ def generate(
 ) -> None:
     """Draw random sentences or trees from a PCFG or a DOP model."""
     with Guard([model], force).open(output, TOKENS if form == "tokens" else "trees", form) as sink:
-        generator = Generator(load(model, encoding), seed, max_words)
+        generator = Generator(load(model, encoding).sampler(), seed, max_words)
         for _ in range(count):
             tree = generator.draw()
             line = " ".join(tree.words()) if form == "tokens" else to_brackets(tree)

@@ -8,7 +8,6 @@ from typer import Option
 
 from dopkit.cli.shared import Encoding, ModelName
 from dopkit.cli.tables import fact_lines
-from dopkit.description import describe
 from dopkit.loading import load_any
 
 
@@ -21,7 +20,7 @@ def info(
 
     For a PCFG, it also tells whether the grammar is consistent.
     """
-    facts = describe(load_any(model, encoding))
+    facts = load_any(model, encoding).facts()
     if Path(model).is_file():
         facts["size"]["file_bytes"] = Path(model).stat().st_size
     print(json.dumps(facts, ensure_ascii=False) if form == "json" else "\n".join(fact_lines(facts)))

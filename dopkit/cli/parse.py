@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Exit, Option
 
-from chartparser.records import MAX_SAMPLES, MAX_TREES, MAX_WORDS, Decoder, Options
+from chartparser.options import MAX_SAMPLES, MAX_TREES, MAX_WORDS, Decoder, Options
 from dopkit.cli.outputs import Force, Guard, Output
 from dopkit.cli.parse_run import Run, is_typed
 from dopkit.cli.records import Form, Item, Recorder, summary

@@ -11,7 +11,7 @@ from chartparser.pools import thread_count
 from dopkit.cli.outputs import Guard, destination
 from dopkit.cli.records import Item, Record, Recorder, chained, checksum, counting
 from dopkit.cli.shared import note, terminal_width, with_progress
-from dopkit.runs.streaming import in_order
+from dopkit.runs.streaming import in_batches, in_order
 from treebanks.drawing.pictures import document
 from treebanks.errors import counted
 from treebanks.files import STANDARD_INPUT, is_stream
@@ -75,7 +75,7 @@ class Run:
         if self.jobs is None and all(Path(file).is_file() for file in self.files):
             size = sum(Path(file).stat().st_size for file in self.files)
             jobs = min(jobs, size // _BYTES_PER_JOB + 1)
-        records: Iterator[Record] = map(self.recorder, items)
+        records = in_batches(self.recorder, items, read_ahead=_is_stored(*self.files))
         if self.scheduler or jobs > 1:
             from dopkit.runs.workers import Cluster, local_pool
 

@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from chartparser.lattices.parsing import PRUNED
-from chartparser.model import COARSE_ONLY, TIGHTENED
+from chartparser.parser import COARSE_ONLY, TIGHTENED
 from dopkit.cli.shared import note
 from dopkit.lattices import Lattice, LatticeParser
-from dopkit.runs.corpus import parse_numbered
 from pcfg import Model, Options, Parse
 from treebanks import to_brackets
 from treebanks.drawing.pictures import Picture, Style
@@ -56,15 +55,22 @@ class Recorder:
     form: Form
     lattices: LatticeParser | None = None
 
-    def __call__(self, numbered: tuple[int, Item]) -> Record:
-        number, item = numbered
-        if isinstance(item, FlatTree):
-            parse = self.model.score_tree(item)
-        elif isinstance(item, Lattice):
-            assert self.lattices
-            parse = self.lattices.parse(item, number)
+    def __call__(self, batch: list[tuple[int, Item]]) -> list[Record]:
+        """The items come with their numbers, in a row, and are all of one kind."""
+        items = [item for _, item in batch]
+        if sentences := [item for item in items if isinstance(item, Sentence)]:
+            parses = self.model.parse_batch(sentences, self.options, first=batch[0][0])
         else:
-            parse = parse_numbered(self.model, self.options, (number, item))
+            parses = [self._parse(*numbered) for numbered in batch]
+        return [*map(self._record, items, parses)]
+
+    def _parse(self, number: int, item: Item) -> Parse:
+        if isinstance(item, Lattice):
+            assert self.lattices
+            return self.lattices.parse(item, number)
+        return self.model.score_tree(item)
+
+    def _record(self, item: Item, parse: Parse) -> Record:
         line, pictures = "", []
         if self.form == "json":
             line = json.dumps(parse.record(), ensure_ascii=False)

@@ -11,6 +11,7 @@ from typer import Option
 
 import dop
 import pcfg
+from chartparser.treebank_model import TreebankModel
 from dop.settings import Settings, UnknownWords
 from dopkit.cli import dop_options as opt
 from dopkit.cli.outputs import Force, Guard
@@ -25,10 +26,8 @@ from dopkit.cli.shared import (
     read_treebanks,
 )
 from dopkit.cli.usage import epilog
-from dopkit.ensemble import Ensemble
 from dopkit.ensemble import training as ensemble
 from pcfg.latent.split_merge import MAX_ROUNDS
-from pcfg.training import TreebankModel
 from treebanks.errors import counted
 from treebanks.transforms.clean import spoken
 from treebanks.tree import FlatTree, without_fallbacks
@@ -194,7 +193,7 @@ def _train(
     trees = [*without_fallbacks(read_treebanks(sources, encoding, skip_bad))]
     model = train([*map(spoken, trees)] if speech else trees)
     model.save(output)
-    held_out = model.parameters.mixture.held_out if isinstance(model, Ensemble) else 0
+    held_out = model.held_out_count
     if wordless := len(trees) - model.tree_count - held_out:
         note(f"Left out {counted(wordless, 'tree')} with no words.")
     note(

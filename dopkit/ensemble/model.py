@@ -4,27 +4,20 @@ Their errors differ: DOP remembers whole subtrees, latent grammars differ in see
 that they split, and the network knows no rules but reads the whole sentence.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
-import numpy as np
-
-import cython_ext as kernels
-import dop.model
-from chartparser.arrays import Ints, Reals
-from chartparser.decoders import Scorer, bracket_parse
-from chartparser.lexicon.plain import Lookup
-from chartparser.network.spans import Network, SpanNetwork, phrase_symbols
-from chartparser.pruning import WIDE_BEAM, Pruner
-from chartparser.records import Options, Parse
+from chartparser.arrays import Reals
+from chartparser.model import Facts
+from chartparser.network.spans import Network, SpanNetwork
+from chartparser.pruning import WIDE_BEAM
+from chartparser.scorers import ForestScorer, Weighted
 from chartparser.storage import component
-from cython_ext import InputLattice, RuleScores, SpanPosteriors
-from pcfg.latent.model import MIN_EDGE_POSTERIOR, smoothed_lexicon
+from chartparser.treebank_model import TreebankModel, treebank_parser
+from dop.model import FragmentScorer
+from dop.parameters import DopParameters
+from pcfg.latent.model import StateScorer
 from pcfg.latent.split_merge import States
-from pcfg.training import TreebankModel
-from treebanks import InputError
-from treebanks.tree import FlatTree
 
 
 @component("mixture")
@@ -45,98 +38,65 @@ class Mixture:
 class EnsembleParameters:
     """All that is in an ensemble's file."""
 
-    dop: Annotated[dop.model.DopParameters, "dop"]
+    dop: Annotated[DopParameters, "dop"]
     latents: Annotated[list[States], "latents"]
     network: Annotated[Network | None, "network"]
     mixture: Annotated[Mixture, "mixture"]
 
 
-class Opinions(NamedTuple):
-    """Each member's posteriors for one sentence, as SpanPosteriors.table gives them."""
-
-    words: InputLattice
-    rows: Ints  # over the symbols without annotation
-    posteriors: Reals
-    members: Ints  # [row] its place among the grammars, or −1 for the network
-
-
-class _Average(Scorer):
-    by_rules = False
-    decoders = ("brackets",)
-
-
 class Ensemble(TreebankModel, kind="ensemble", parameters=EnsembleParameters):
-    """An average of posteriors defines no probability for a sentence or a tree."""
+    """Several models that vote on the brackets. `dopkit.train_ensemble` makes one.
 
-    default_decoder = "brackets"
-    beam = WIDE_BEAM
-    scorer = _Average()
+    An average of posteriors defines no probability for a sentence or a tree.
+
+    Args:
+        parameters: All that is in its file.
+
+    Example:
+        >>> import dopkit, treebanks
+        >>> dopkit.train_ensemble(treebanks.sample()[:50], members=1, network=False)
+        <ensemble model of 50 trees>
+    """
+
     parameters: EnsembleParameters
-    pruner: Pruner
 
     def __init__(self, parameters: EnsembleParameters) -> None:
-        super().__init__(parameters.dop.pcfg, smoothed_lexicon(parameters.dop.pcfg))
-        weights, share = parameters.mixture.grammar_weights, parameters.mixture.network_weight
+        pcfg, mixture = parameters.dop.pcfg, parameters.mixture
+        weights, share = mixture.grammar_weights, mixture.network_weight
         if weights.shape != (len(parameters.latents) + 1,) or not (
             weights.min() >= 0 and abs(weights.sum() - 1) < 1e-6 and 0 <= share < 1
         ):
             raise ValueError("the members' weights must sum to 1")
-        self.parameters, symbols = parameters, self.pruner.symbols
-        self._dop = dop.model.FragmentScorer(
-            dop.model.kernel_fragments(self.grammar, parameters.dop)
-        )
-        self._latents = [
-            states.over(self.grammar if states.annotated else self.pruner.grammar)
-            for states in parameters.latents
+        parser = treebank_parser(pcfg, pcfg.smoothed_lexicon(), WIDE_BEAM)
+        assert parser.pruner
+        grammars: list[ForestScorer] = [FragmentScorer(parser.grammar, parameters.dop)]
+        grammars += [StateScorer(states, parser) for states in parameters.latents]
+        networks = [
+            SpanNetwork(network, pcfg.counts.words, parser.pruner.symbols)
+            for network in filter(None, [parameters.network])
         ]
-        self._network = None
+        super().__init__(
+            parameters,
+            pcfg,
+            parser,
+            scorer=None,
+            voters=[*map(Weighted, grammars, weights.tolist())],
+            span_voters=[Weighted(network, share) for network in networks],
+            bracket_cost=mixture.bracket_cost,
+        )
+        self.held_out_count = mixture.held_out
+
+    def _own_facts(self) -> Facts:
+        parameters, mixture = self.parameters, self.parameters.mixture
+        weights = (mixture.grammar_weights * (1 - mixture.network_weight)).round(3).tolist()
+        facts = parameters.dop.facts()
+        facts["settings"] = {"bracket_cost": mixture.bracket_cost}
+        facts["training_data"] = {"held_out_trees": mixture.held_out}
+        facts["dop"] = {"weight": weights[0]}
         if parameters.network:
-            self._network = SpanNetwork(parameters.network, self.counts.words, len(symbols.names))
-        self._is_phrase = np.isin(range(len(symbols.names)), [*phrase_symbols(symbols).values()])
-
-    def opinions(self, tokens: Sequence[str]) -> Opinions | None:
-        """None if the annotated grammar has no parse."""
-        lookup = self._boosted(tokens, self.look_up(tokens, None))
-        scores = self.pruner.search(lookup, Options())
-        is_fine = scores.forest.grammar is self.grammar
-        return self._opinions(scores, lookup, tokens, Options()) if is_fine else None
-
-    def _opinions(
-        self, scores: RuleScores, lookup: Lookup, tokens: Sequence[str], options: Options
-    ) -> Opinions:
-        fine = scores.pruned(MIN_EDGE_POSTERIOR * options.pruning)
-        coarse = self.pruner.refinement.project(fine, self.pruner.coarse_words(lookup))
-        members = [self._dop.score(self._dop.narrow(scores, options.pruning), exact=False)]
-        for latent in self._latents:
-            forest = fine if latent.grammar is self.grammar else coarse
-            members.append(kernels.LatentScores(forest, latent))
-        tables = [self.pruner.coarse_table(member.span_posteriors()) for member in members]
-        if self._network:
-            spans = coarse.item_table[:, :2]
-            spans = spans[(spans[:, 1] - spans[:, 0] < len(tokens)) | (not options.root)]
-            tables.append(self._network.uses(tokens, spans))
-        numbers = np.r_[: len(members), -1][: len(tables)].repeat([len(t[0]) for t in tables])
-        rows, posteriors = (np.concatenate(column) for column in zip(*tables, strict=True))
-        return Opinions(coarse.words, rows, posteriors, numbers)
-
-    def average(self, opinions: Opinions, mixture: Mixture) -> SpanPosteriors:
-        """The network has a say in phrases only, not in tags or the root."""
-        words, rows, posteriors, members = opinions
-        share = mixture.network_weight * self._is_phrase[rows[:, 2]] * bool(self._network)
-        weights = np.where(members < 0, share, (1 - share) * mixture.grammar_weights[members])
-        spans = SpanPosteriors(self.pruner.grammar, words)
-        spans.add(rows[weights > 0], (weights * posteriors)[weights > 0])
-        return spans
-
-    def _rescore(
-        self, scores: RuleScores, lookup: Lookup, tokens: tuple[str, ...], options: Options
-    ) -> Parse:
-        mixture, symbols = self.parameters.mixture, self.pruner.symbols
-        spans = self.average(self._opinions(scores, lookup, tokens, options), mixture)
-        return bracket_parse(symbols, spans, tokens, options, mixture.bracket_cost)
-
-    def _search_exactly(self, lookup: Lookup, tokens: tuple[str, ...], options: Options) -> Parse:
-        raise InputError("an ensemble always prunes; leave out --exact")
-
-    def _given_log_prob(self, tree: FlatTree) -> float:
-        raise InputError("an ensemble gives a tree no probability")
+            labels = len(parameters.network.symbols)
+            facts["span_network"] = {"weight": mixture.network_weight, "labels": labels}
+        for number, states in enumerate(parameters.latents, start=1):
+            own = {"weight": weights[number]} | states.facts()["settings"] | states.facts()["size"]
+            facts[f"latent_grammar_{number}"] = own
+        return facts

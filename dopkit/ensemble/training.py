@@ -10,14 +10,18 @@ from typing import NamedTuple
 import numpy as np
 
 import dop
+from chartparser.averaging import average
 from chartparser.network.training import train_network
+from chartparser.options import Options
+from chartparser.parser import Request
 from chartparser.pools import thread_count
+from chartparser.treebank_model import Report
 from cython_ext import BudgetError
 from dop.subtrees import Subtrees
 from dop.training import weigh
 from dopkit.ensemble.model import Ensemble, EnsembleParameters, Mixture
-from pcfg.latent.model import default_rounds, smoothed_lexicon
-from pcfg.latent.split_merge import Report, SplitMerge, States
+from pcfg.latent.model import default_rounds
+from pcfg.latent.split_merge import SplitMerge, States
 from treebanks import InputError, evaluate
 from treebanks.transforms.clean import clean_flat
 from treebanks.tree import AnyTree, FlatTree, flat_trees, without_fallbacks
@@ -53,7 +57,26 @@ def train_ensemble(
     jobs: int | None = None,
     report: Report = lambda _: None,
 ) -> Ensemble:
-    """Train DOP, this many latent grammars and the network. The model does not depend on `jobs`."""
+    """Train DOP, some latent grammars and a span network, and weigh them on held-out trees.
+
+    Args:
+        trees: Any iterable of trees, or an NLTK corpus reader.
+        members: How many latent grammars.
+        network: Whether a span network is a member too.
+        keep_functions: Learn function tags too, as in NP-SBJ.
+        seed: The same seed gives the same model.
+        jobs: How many threads to use; by default, one for each core. It changes no result.
+        report: Is called with a line of text as each step ends.
+
+    Returns:
+        The model.
+
+    Example:
+        >>> import treebanks
+        >>> model = train_ensemble(treebanks.sample(), members=1, network=False)
+        >>> print(model.parse("Book it."))
+        (ROOT (S (VP (VB Book) (NP (PRP it))) (. .)))
+    """
     if not 1 <= members <= MAX_MEMBERS:
         raise InputError(f"members must be from 1 to {MAX_MEMBERS}")
     parsed = without_fallbacks(flat_trees(trees))
@@ -61,11 +84,11 @@ def train_ensemble(
     end, jobs = len(clean) - _held_out_count(len(clean)), thread_count(jobs)
     subtrees = Subtrees.of(clean[:end], dop.Settings(keep_functions=keep_functions).resolved())
     base = weigh(subtrees)
-    assert base.pruner is not None
+    assert base.parser.pruner is not None
     with ThreadPoolExecutor(min(jobs, 2)) as pool:  # the network can use only one thread
         spans = None
         if network and end < len(clean):
-            given = clean[:end], base.pruner.symbols, base.counts.words, seed, report
+            given = clean[:end], base.parser.pruner.symbols, base.counts.words, seed, report
             spans = pool.submit(train_network, *given)
         others = max(jobs - bool(spans), 1)
         latents = pool.submit(_latents, subtrees, base, members, seed, others, report).result()
@@ -86,10 +109,12 @@ def _latents(
     subtrees: Subtrees, base: dop.DOP, members: int, seed: int, jobs: int, report: Report
 ) -> list[States]:
     """Every other one, from the first on, splits the annotated symbols."""
-    assert base.pruner is not None
-    lexicon, latents = smoothed_lexicon(base.training), list[States]()
+    assert base.parser.pruner is not None
+    lexicon, latents = base.pcfg.smoothed_lexicon(), list[States]()
     for annotated, first in ((True, 0), (False, 1))[:members]:
-        trainer = SplitMerge(subtrees.counts, subtrees.nodes, lexicon, base.pruner, annotated)
+        trainer = SplitMerge(
+            subtrees.counts, subtrees.nodes, lexicon, base.parser.pruner, annotated
+        )
         rounds = max(default_rounds(subtrees.counts) - annotated, 1)  # annotation is worth one
         for number in range(first, members, 2):
             name = f"latent grammar {len(latents) + 1} of {members}"
@@ -113,24 +138,29 @@ def _mixture(latents: Sequence[States], choice: Choice, held_out: int = 0) -> Mi
 
 def tuned(ensemble: Ensemble, golds: Sequence[FlatTree], report: Report) -> Ensemble:
     """With the mixture that gives these trees the best F1, found one setting at a time."""
-    learned, cases = ensemble.parameters, []
-    for gold in golds:
+    parameters, parser, cases = ensemble.parameters, ensemble.parser, []
+    pruner = parser.pruner
+    assert pruner
+    short = [gold for gold in golds if len(gold.leaves) <= MAX_WORDS_HELD_OUT]
+    requests = [Request(tuple(gold.words()), None, Options()) for gold in short]
+    for gold, lookup in zip(short, parser.look_up(requests), strict=True):
         with suppress(BudgetError):
-            if len(gold.leaves) <= MAX_WORDS_HELD_OUT and (said := ensemble.opinions(gold.words())):
+            if said := parser.member_posteriors(parser.search(lookup, Options()), gold.words()):
                 cases.append((gold, said))
 
     @cache
     def f1(choice: Choice) -> float:
-        mixture, decode = _mixture(learned.latents, choice), ensemble.pruner.symbols.bracketed_tree
+        mixture, decode = _mixture(parameters.latents, choice), pruner.symbols.bracketed_tree
+        weights = mixture.grammar_weights, [mixture.network_weight] * len(parser.span_voters)
         trees = (
-            decode(ensemble.average(said, mixture), gold.words(), mixture.bracket_cost)
+            decode(average(said, pruner, *weights), gold.words(), mixture.bracket_cost)
             for gold, said in cases
         )
         return evaluate((gold for gold, _ in cases), trees, keep_functions=True).f1
 
-    best = Choice() if learned.network else Choice(network_weight=0, bracket_cost=0.45)
+    best = Choice() if parameters.network else Choice(network_weight=0, bracket_cost=0.45)
     if cases:
         for name, values in [*ALTERNATIVES.items()] * 2:
             best = max([best, *(best._replace(**{name: value}) for value in values)], key=f1)
         report(f"F1 {f1(best):.2f} on {len(cases):,} held-out trees")
-    return Ensemble(replace(learned, mixture=_mixture(learned.latents, best, len(golds))))
+    return Ensemble(replace(parameters, mixture=_mixture(parameters.latents, best, len(golds))))

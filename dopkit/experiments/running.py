@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import stdev
 from typing import NamedTuple
 
-from chartparser.model import COARSE_ONLY
+from chartparser.parser import COARSE_ONLY
 from dopkit.experiments.variations import Variant
 from dopkit.runs.corpus import parse_all
 from pcfg import Model, Parse

@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import dop
 import pcfg
-from chartparser.decoders import Scorer
+from chartparser.scorers import RuleScorer
 from dop.model import FragmentScorer
 from pcfg import Model, Options
 from treebanks import InputError
@@ -49,8 +49,8 @@ class Variant:
         variant = cls(values.get("model", "dop"), settings, replace(options, sums=False))  # type: ignore[arg-type]
         if variant.settings.head_rules:  # a bad file should not wait for hours of other cells
             HeadRules.read(variant.settings.head_rules)
-        scorer = FragmentScorer if variant.model == "dop" else Scorer
-        variant.options.decoder("brackets", scorer.decoders, scorer.by_rules)
+        scorer = FragmentScorer if variant.model == "dop" else RuleScorer
+        variant.options.decoder("brackets", scorer.decoders, scorer.is_context_free)
         return variant
 
     def train(self, trees: list[FlatTree]) -> Model:

@@ -1,36 +1,40 @@
 """Parsing many sentences."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence, Sized
 
+from chartparser import Model, Options, Parse
 from chartparser.pools import Threads, thread_count
-from dopkit.runs.streaming import in_order
-from pcfg import Model, Options, Parse
+from dopkit.runs.streaming import in_batches, in_order
 from treebanks.formats.sentences import Sentence
 
 AnySentence = Sentence | str | Sequence[str]
 
 
-def parse_numbered(model: Model, options: Options, numbered: tuple[int, AnySentence]) -> Parse:
-    """Its place in the input seeds a sentence's samples, so it does not matter who parses it."""
-    number, given = numbered
-    sentence = given if isinstance(given, Sentence) else Sentence(given)
-    brackets = *options.brackets, *sentence.brackets
-    own = replace(options, seed=options.seed + (number << 32), brackets=brackets)
-    parse = model.parse(sentence.words, sentence.tags, own)
-    if sentence.origin is None or parse.offsets is None:
-        return parse
-    line, shift = sentence.origin
-    offsets = tuple((start + shift, end + shift) for start, end in parse.offsets)
-    return replace(parse, line=line, offsets=offsets)
-
-
 def parse_all(
     model: Model, sentences: Iterable[AnySentence], options: Options | None = None, jobs: int = 1
 ) -> Iterator[Parse]:
-    """A parse for each sentence, in order. The results are the same for any number of threads."""
-    parse = partial(parse_numbered, model, options or Options())
+    """Parse many sentences, lazily and in order.
+
+    Args:
+        model: Any parser.
+        sentences: Each is raw text, a list of tokens or a `Sentence`.
+        options: How to parse them all.
+        jobs: How many threads to use. It changes no result.
+
+    Returns:
+        A parse for each sentence.
+
+    Example:
+        >>> import pcfg, treebanks
+        >>> parses = parse_all(pcfg.train(treebanks.sample()), ["Book it.", ["Thanks"]])
+        >>> [parse.tokens for parse in parses]
+        [('Book', 'it', '.'), ('Thanks',)]
+    """
+
+    def parse(batch: list[tuple[int, AnySentence]]) -> list[Parse]:
+        own = [x if isinstance(x, Sentence) else Sentence(x) for _, x in batch]
+        return model.parse_batch(own, options, first=batch[0][0])
+
     if thread_count(jobs) == 1:
-        return map(parse, enumerate(sentences))
+        return in_batches(parse, enumerate(sentences), read_ahead=isinstance(sentences, Sized))
     return in_order(parse, enumerate(sentences), Threads(jobs), jobs)

@@ -7,6 +7,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from queue import Empty, Queue
 from typing import Any
 
@@ -22,10 +23,30 @@ class _End:
     error: Exception | None = None
 
 
-def in_order(
-    function: Callable[[Given], Result], items: Iterable[Given], pool: Pool, jobs: int
+def in_batches(
+    function: Callable[[list[Given]], list[Result]], items: Iterable[Given], read_ahead: bool
 ) -> Iterator[Result]:
-    """As `map`, also in that an error comes after the results before it.
+    """Map a function of batches over the items, in this thread.
+
+    Without `read_ahead` each batch has one item, as when the next may wait for this one's result.
+    """
+    items, size, error = iter(items), MAX_IN_BATCH if read_ahead else 1, None
+    while not error:
+        batch: list[Given] = []
+        try:
+            batch.extend(islice(items, size))
+        except Exception as caught:  # the items before it get their results first
+            error = caught
+        if not (batch or error):
+            return
+        yield from _unpacked(_map(function, batch) if batch else [])
+    raise error
+
+
+def in_order(
+    function: Callable[[list[Given]], list[Result]], items: Iterable[Given], pool: Pool, jobs: int
+) -> Iterator[Result]:
+    """As `in_batches`, on a pool of workers. An error comes after the results before it.
 
     A thread reads the items, so that no result waits for input that has not come yet.
     """
@@ -41,10 +62,7 @@ def in_order(
                         batch.append(inbox.get(timeout=_GRACE_SECONDS if pending else None))
                     batch += [inbox.get() for _ in range(inbox.qsize() // (2 * jobs))]
                 if not batch:
-                    for result in pending.popleft().result():
-                        if isinstance(result, _End):
-                            raise result.error or AssertionError
-                        yield result
+                    yield from _unpacked(pending.popleft().result())
                 elif isinstance(batch[-1], _End):
                     end = batch.pop()
                 if batch:
@@ -69,10 +87,20 @@ def _read(items: Iterable[Given], inbox: Queue[Given | _End], stop: threading.Ev
         inbox.put(_End())
 
 
-def _map(function: Callable[[Given], Result], batch: list[Given]) -> list[Result | _End]:
-    results: list[Result | _End] = []
+def _map(
+    function: Callable[[list[Given]], list[Result]], batch: list[Given]
+) -> list[Result | _End]:
+    """After an error, the items are tried one by one, to find the one that caused it."""
     try:
-        results.extend(map(function, batch))
+        return [*function(batch)]
     except Exception as error:
-        results.append(_End(error))
-    return results
+        if len(batch) == 1:
+            return [_End(error)]
+    return [result for item in batch for result in _map(function, [item])]
+
+
+def _unpacked(results: list[Result | _End]) -> Iterator[Result]:
+    for result in results:
+        if isinstance(result, _End):
+            raise result.error or AssertionError
+        yield result

@@ -16,13 +16,13 @@ from typing import Any
 import numpy as np
 
 from chartparser.arrays import Ints, Reals, sum_by
-from ngrams.grammar.rules import Rules
+from pcfg.rules import RuleArrays
 
 
 class Expectations:
     """A word is given as a row of P(tag → word), and a result is a row to multiply by such rows."""
 
-    def __init__(self, rules: Rules, root: int, empty_prob: float) -> None:
+    def __init__(self, rules: RuleArrays, root: int, empty_prob: float) -> None:
         from scipy.sparse import csr_array
 
         size = self._size = rules.symbol_count + 4

@@ -13,16 +13,16 @@ import numpy as np
 from chartparser.arrays import Ints, Reals, check_indices
 from chartparser.storage import component
 from chartparser.storage.migrations import respelling
+from chartparser.treebank_model import PcfgParameters
 from ngrams import trie
 from ngrams.corpus import END, MARKS, START, UNKNOWN, UNKNOWN_MARKS, Corpus, Sentences
 from ngrams.grammar.expected import Expectations
 from ngrams.grammar.pruning import DEFAULT_MAX_NGRAMS, Pruned, pruned
-from ngrams.grammar.rules import Rules
 from ngrams.model import WordModel
 from ngrams.tables import Tables
 from pcfg import PCFG, Model, TextGrammar
-from pcfg.rules import consistency
-from pcfg.training import PcfgParameters
+from pcfg.consistency import consistency
+from pcfg.rules import NEEDS_WEIGHTS, context_free
 from treebanks import InputError, InputWarning
 from treebanks.text import Tokeniser
 from treebanks.tokens import check_token, normalise
@@ -70,10 +70,10 @@ class GrammarModel(WordModel, kind="grammar-ngram", parameters=GrammarNgramParam
             model = self._grammar = (
                 PCFG(parameters.pcfg) if parameters.pcfg else TextGrammar.from_string(text)
             )
-        rules, root = Rules.of(model), model.grammar.root
+        rules, root = context_free(model, NEEDS_WEIGHTS).rule_arrays(), model.grammar.root
         empty_prob = 1 - rules.masses[root]
         self.expectations = Expectations(rules, root, empty_prob * (empty_prob > 1e-9))
-        self._lexicon, self._is_open = model.lexicon, model.pruner is not None
+        self._lexicon, self._is_open = model.lexicon, model.parser.pruner is not None
         self._tag_masses = np.r_[rules.word_masses, 0, 1]  # <s> never comes next
         self._text = list(self._text_tables())
 
@@ -180,13 +180,13 @@ def from_grammar(
     levels = [TextCounts(*level[:2]) for level in trie.count_up_to(order, ids, len(words))]
     sentences = float(weight or levels[0].counts[END] or 1)
     if isinstance(grammar, PCFG):
-        training = replace(grammar.training, tagging=None)
+        training = replace(grammar.pcfg, tagging=None)
         return GrammarModel(GrammarNgramParameters(training, "", words, levels, sentences))
     return GrammarModel(GrammarNgramParameters(None, str(grammar), words, levels, sentences))
 
 
 def _check_consistent(grammar: Model) -> None:
-    Rules.of(grammar)
+    context_free(grammar, NEEDS_WEIGHTS).rule_arrays()
     for word in grammar.lexicon.vocabulary:
         check_token(word, "word of an n-gram")
     if {MARKS[START], MARKS[END]} & grammar.lexicon.vocabulary.keys():

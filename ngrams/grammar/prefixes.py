@@ -6,8 +6,8 @@ import numpy as np
 
 import cython_ext as kernels
 from chartparser.arrays import Reals
-from ngrams.grammar.rules import Rules
 from pcfg import Model, Options
+from pcfg.rules import NEEDS_WEIGHTS, context_free
 from treebanks import InputError
 from treebanks.tokens import normalise
 
@@ -16,7 +16,7 @@ Tags = Sequence[str | None] | None
 
 class Prefixes:
     def __init__(self, model: Model) -> None:
-        self._model, rules = model, Rules.of(model)
+        self._model, rules = model, context_free(model, NEEDS_WEIGHTS).rule_arrays()
         corners = np.c_[rules.parents, rules.lefts, np.full(len(rules.probs), -1)]
         weights = rules.probs * rules.masses[rules.rights]
         try:
@@ -29,7 +29,7 @@ class Prefixes:
     def log_probs(self, tokens: Sequence[str], tags: Tags = None) -> Reals:
         """For each word with its tag, then the end. After one that cannot come, they are NaN."""
         words, lexicon = [normalise(token) for token in tokens], self._model.lexicon
-        probs = self._model.look_up(tokens, tags).probs
+        probs = self._model.parser.word_probs(words, tags).probs
         known = int(np.append(probs.any(axis=1), False).argmin())
         prefixes = np.full(len(words) + 1, -np.inf)
         if known:

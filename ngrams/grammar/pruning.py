@@ -1,23 +1,34 @@
 """A grammar's n-grams as a back-off model: the commonest keep their exact probability."""
 
 import warnings
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from chartparser.arrays import Ints, Reals
 from ngrams import trie
 from ngrams.corpus import END, START
+from ngrams.grammar.expected import Expectations
 from ngrams.tables import Tables, backing_off, level_of
 from treebanks import InputError, InputWarning
 from treebanks.errors import counted
 
-if TYPE_CHECKING:
-    from ngrams.grammar.model import GrammarModel
-
 DEFAULT_MAX_NGRAMS = 1_000_000
 _MAX_WORK = 10**9  # histories of two words, times the grammar's rules and words
 _BATCH = 128
+
+
+class CountSource(Protocol):
+    """What pruning asks of a grammar's n-gram model."""
+
+    words: list[str]
+    order: int
+    expectations: Expectations
+
+    @property
+    def emissions(self) -> Reals: ...
+
+    def next_counts(self, histories: Ints) -> tuple[Reals, Any, Reals]: ...
 
 
 class Pruned(NamedTuple):
@@ -36,7 +47,7 @@ class Pruned(NamedTuple):
         return self.tables
 
 
-def pruned(model: "GrammarModel", most: int) -> Pruned:
+def pruned(model: CountSource, most: int) -> Pruned:
     if most < 1:
         raise InputError("at least one n-gram of each length must be kept")
     size = len(model.words)
@@ -66,7 +77,7 @@ def pruned(model: "GrammarModel", most: int) -> Pruned:
 
 
 def _commonest(
-    model: "GrammarModel", tables: Tables, places: Ints, counts: Reals, most: int, least: float
+    model: CountSource, tables: Tables, places: Ints, counts: Reals, most: int, least: float
 ) -> tuple[Ints, Reals, float]:
     """The n-grams after the histories at `places`, which come by falling count.
 

@@ -13,11 +13,12 @@ import numpy as np
 import cython_ext as kernels
 from chartparser.arrays import Reals, sum_by
 from chartparser.lexicon.plain import WordTable
-from chartparser.records import Options
+from chartparser.options import Options
 from pcfg.text.empties import ShortRule, empty_rule_counts, least_solution
 from pcfg.text.normal_form import NormalForm
 from pcfg.text.writing import TextRule, TextRules
 from treebanks import InputError
+from treebanks.transforms.symbols import symbol_of
 
 MIN_PROB = 1e-30  # so that held-out text keeps a likelihood; a rule that ends here is dropped
 
@@ -54,7 +55,7 @@ class Reestimator:
             for number, rule in enumerate(form.short_rules if form.empties else ())
             if all(child in form.empties for child in rule.children)
         ]
-        self._bound = [int(not symbol.startswith("@")) for symbol in form.symbols]
+        self._bound = [int(bool(symbol_of(symbol).labels)) for symbol in form.symbols]
         self._bound[form.root] = 1
 
     def check(self, examples: Sequence[Example]) -> None:

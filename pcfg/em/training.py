@@ -18,11 +18,11 @@ import numpy as np
 
 from chartparser.arrays import Reals
 from chartparser.model import Model
+from chartparser.options import MAX_WORDS, Options
 from chartparser.pools import Pool, Threads, thread_count
-from chartparser.records import MAX_WORDS, Options
 from chartparser.storage import component, read_component, write_component
 from pcfg.em.expectation import Example, Expectation, Reestimator
-from pcfg.rules import textbook_rules
+from pcfg.rules import NEEDS_PLAIN, context_free
 from pcfg.text.model import TextGrammar
 from pcfg.text.writing import Child, TextRule, TextRules
 from treebanks import InputError
@@ -136,7 +136,8 @@ class Trainer:
         self.plan, self.left_out = plan, list[LeftOut]()
         self._pool = pool or Threads(thread_count(None))
         examples = self._read(sentences, "sentence")
-        start = textbook_rules(grammar) if grammar else _all_rules(plan.symbols or 0, examples)
+        given = context_free(grammar, NEEDS_PLAIN) if grammar else None
+        start = given.textbook_rules() if given else _all_rules(plan.symbols or 0, examples)
         self._em = Reestimator(start)
         self.examples, self.held_out = self._derivable(examples, "to train on"), []
         if held_out is not None:

@@ -1,28 +1,35 @@
 """A PCFG with hidden states, as a model. It rescores what the annotated PCFG leaves."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
 
 import cython_ext as kernels
-from chartparser.constraints import constrained_forest
 from chartparser.counts import Counts, count_trees
-from chartparser.decoders import Decoding, Scorer, bracket_parse
-from chartparser.lexicon.plain import Lookup
-from chartparser.lexicon.smoothing import SmoothedLexicon
+from chartparser.model import Facts
+from chartparser.parser import Parser
 from chartparser.pruning import WIDE_BEAM, Pruner
-from chartparser.records import Options, Parse
+from chartparser.scorers import ForestScorer, RuleScorer, Weighted
 from chartparser.storage import component
-from cython_ext import Forest, RuleScores, Scores, SpanPosteriors
-from pcfg.latent.split_merge import MAX_ROUNDS, Report, SplitMerge, States
-from pcfg.training import PcfgParameters, TreebankModel, binarised, kernel_grammar
+from chartparser.treebank_model import (
+    PcfgParameters,
+    Report,
+    TreebankModel,
+    binarised,
+    kernel_grammar,
+    treebank_parser,
+)
+from cython_ext import Forest, Scores
+from pcfg.latent.generation import StateSampler
+from pcfg.latent.split_merge import MAX_ROUNDS, SplitMerge, States
 from treebanks import InputError
 from treebanks.tree import AnyTree
 
-MIN_EDGE_POSTERIOR = 1e-4  # under the annotated PCFG, for an edge to be scored with states
-PCFG_WEIGHT = 0.25  # of its posteriors under `brackets`: they are there already, and err elsewhere
+# The weight of the PCFG's span posteriors in the average. Pruning has already computed them, and
+# the two models make different errors.
+PCFG_WEIGHT = 0.25
 
 
 @component("latent")
@@ -34,73 +41,48 @@ class LatentParameters:
     latent: Annotated[States, "latent"]
 
 
-class StateScorer(Scorer):
-    """The best derivation would fix the hidden states, which says little about the best tree."""
+class StateScorer(ForestScorer):
+    """Sums over the hidden states. The best derivation would fix them, so there is no `best`."""
 
-    by_rules = False
-    decoders = ("brackets", "sample")
+    min_edge_posterior = 1e-4
 
-    def __init__(self, latent: kernels.LatentGrammar) -> None:
-        self._latent = latent
+    def __init__(self, states: States, parser: Parser) -> None:
+        assert parser.pruner
+        self.reads_annotation = states.annotated
+        self._grammar = states.over(parser.grammar if states.annotated else parser.pruner.grammar)
 
     def score(self, forest: Forest, exact: bool) -> Scores:
-        return kernels.LatentScores(forest, self._latent)
-
-
-def smoothed_lexicon(training: PcfgParameters) -> SmoothedLexicon:
-    if training.plain or training.smoothing is None:
-        raise ValueError("hidden states need an annotated grammar with a smoothed lexicon")
-    return SmoothedLexicon(training.counts, training.smoothing)
+        return kernels.LatentScores(forest, self._grammar)
 
 
 class Latent(TreebankModel, kind="latent", parameters=LatentParameters):
-    """Its forests have the treebank's own symbols, whose states stand in for annotation."""
+    """A PCFG whose symbols have hidden states. `pcfg.train_latent` makes one.
 
-    default_decoder = "brackets"
-    beam = WIDE_BEAM
+    Args:
+        parameters: All that is in its file.
+
+    Example:
+        >>> import treebanks
+        >>> train_latent(treebanks.sample(), rounds=1)
+        <latent model of 360 trees>
+    """
+
     parameters: LatentParameters
-    pruner: Pruner
 
     def __init__(self, parameters: LatentParameters) -> None:
-        super().__init__(parameters.pcfg, smoothed_lexicon(parameters.pcfg))
-        self.parameters, self.scorer = (
-            parameters,
-            StateScorer(parameters.latent.over(self.pruner.grammar)),
-        )
+        if parameters.latent.annotated:
+            raise ValueError("its states must split the treebank's own symbols")
+        parser = treebank_parser(parameters.pcfg, parameters.pcfg.smoothed_lexicon(), WIDE_BEAM)
+        scorer = StateScorer(parameters.latent, parser)
+        voters = [Weighted(scorer, 1 - PCFG_WEIGHT), Weighted(RuleScorer(), PCFG_WEIGHT)]
+        super().__init__(parameters, parameters.pcfg, parser, scorer=scorer, voters=voters)
 
-    def _rescore(
-        self, scores: RuleScores, lookup: Lookup, tokens: tuple[str, ...], options: Options
-    ) -> Parse | None:
-        fine = scores.pruned(MIN_EDGE_POSTERIOR * options.pruning)
-        forest = self.pruner.refinement.project(fine, self.pruner.coarse_words(lookup))
-        if self.decoder(options) != "brackets":
-            return self._decode(forest, tokens, options, exact=False)
-        if not (latent := self.scorer.score(forest, exact=False)):
-            return None
-        spans = SpanPosteriors(forest.grammar, forest.words)
-        for member, weight in ((latent, 1 - PCFG_WEIGHT), (scores, PCFG_WEIGHT)):
-            rows, posteriors = self.pruner.coarse_table(member.span_posteriors())
-            spans.add(rows, weight * posteriors)
-        parse = bracket_parse(self.pruner.symbols, spans, tokens, options)
-        return replace(parse, sentence_log_prob=latent.log_prob)
+    def sampler(self) -> StateSampler:
+        assert self.parser.pruner
+        return StateSampler(self.parameters.latent, self.parser.pruner, self.counts)
 
-    def _search_exactly(
-        self, lookup: Lookup, tokens: tuple[str, ...], options: Options
-    ) -> Parse | None:
-        words = self.pruner.coarse_words(lookup)
-        forest = constrained_forest(self.pruner.grammar, self.pruner.symbols, words, options)
-        return self._decode(forest, tokens, options, exact=True)
-
-    def _decode(
-        self, source: Forest | Scores, tokens: tuple[str, ...], options: Options, exact: bool
-    ) -> Parse | None:
-        decoding = Decoding(source, tokens, options, exact, self.scorer, self.pruner.symbols, None)
-        return decoding.run(self.decoder(options))
-
-    def _given_forest(self, lookup: Lookup, rules: list[int], budget: int) -> Forest:
-        return kernels.given_tree(
-            self.pruner.grammar, self.pruner.coarse_words(lookup), rules, budget
-        )
+    def _own_facts(self) -> Facts:
+        return self.parameters.latent.facts()
 
 
 def default_rounds(counts: Counts) -> int:
@@ -117,7 +99,24 @@ def train_latent(
     jobs: int | None = None,
     report: Report = lambda _: None,
 ) -> Latent:
-    """Train on trees. The model depends on the seed, and not on `jobs`, which is all cores."""
+    """Train a latent grammar, by splitting and merging states (Petrov and others 2006).
+
+    Args:
+        trees: Any iterable of trees, or an NLTK corpus reader.
+        rounds: How often to split. By default from 1 to 4, by the treebank's size.
+        keep_functions: Learn function tags too, as in NP-SBJ.
+        seed: The same seed gives the same model.
+        jobs: How many threads to use; by default, one for each core. It changes no result.
+        report: Is called with a line of text after each round.
+
+    Returns:
+        The model.
+
+    Example:
+        >>> import treebanks
+        >>> print(train_latent(treebanks.sample(), rounds=1).parse("Book it."))
+        (ROOT (S (VP (VB Book) (NP (PRP it))) (. .)))
+    """
     if rounds is not None and not 1 <= rounds <= MAX_ROUNDS:
         raise InputError(f"rounds must be from 1 to {MAX_ROUNDS}")
     counts, nodes = count_trees(binarised(trees, False, keep_functions))
@@ -125,6 +124,6 @@ def train_latent(
         counts, nodes, plain=False, smooth=True, keep_functions=keep_functions
     )
     pruner = Pruner(counts, kernel_grammar(counts))
-    trainer = SplitMerge(counts, nodes, smoothed_lexicon(training), pruner, annotated=False)
+    trainer = SplitMerge(counts, nodes, training.smoothed_lexicon(), pruner, annotated=False)
     rounds = rounds or default_rounds(counts)
     return Latent(LatentParameters(training, trainer.train(rounds, seed, jobs, report)))

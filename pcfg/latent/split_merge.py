@@ -5,10 +5,9 @@ and runs EM again. Trees are dealt into a fixed number of blocks whose counts ar
 order, so the result does not depend on the number of threads.
 """
 
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from chartparser.lexicon.smoothing import SmoothedLexicon
 from chartparser.pools import thread_count
 from chartparser.pruning import Pruner
 from chartparser.storage import component
+from chartparser.treebank_model import Report
 from pcfg.latent.layout import StateLayout
 from pcfg.latent.lexicon import StateLexicon
 
@@ -32,8 +32,6 @@ NEGLIGIBLE_PROB = 1e-12
 RULE_SMOOTHING = 0.02  # the share of a rule's probability that ignores the parent's state
 BLOCKS = 8
 _BUDGET = 1 << 40
-
-Report = Callable[[str], None]
 
 
 @component("states")
@@ -56,6 +54,13 @@ class States:
     def over(self, grammar: kernels.Grammar) -> kernels.LatentGrammar:
         tables = self.states, self.probs, self.rows, self.emissions, self.wider_keys
         return kernels.LatentGrammar(grammar, *tables)
+
+    def facts(self) -> dict[str, Any]:
+        base = "annotated" if self.annotated else "the treebank's"
+        return {
+            "settings": {"symbols": base, "rounds": self.rounds, "seed": self.seed},
+            "size": {"states": int(self.states.sum()), "state_rules": len(self.probs)},
+        }
 
 
 class Expected(NamedTuple):

@@ -1,72 +1,75 @@
 """A grammar written in NLTK's text format, as a model. Its search is always exact."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 import cython_ext as kernels
-from chartparser.arrays import Ints, Reals
-from chartparser.constraints import constrained_forest
-from chartparser.lexicon.plain import Lookup, PlainLexicon
-from chartparser.model import Model
-from chartparser.records import Options, Parse
+from chartparser.arrays import Reals, sum_by
+from chartparser.lexicon.plain import PlainLexicon
+from chartparser.model import Facts
+from chartparser.options import Decoder, Options
+from chartparser.parser import Parser
+from chartparser.scorers import RuleScorer
 from chartparser.symbols import SymbolTable
-from cython_ext import Forest, Grammar, InputLattice
+from cython_ext import Grammar
+from pcfg.rules import NEEDS_WEIGHTS, ContextFreeModel, RuleArrays, probability_facts
+from pcfg.text.empties import ShortRule, least_solution
 from pcfg.text.normal_form import KernelRule, NormalForm
 from pcfg.text.reading import read_rules
+from pcfg.text.scorers import BestEmptiesScorer, ParseCounter
 from pcfg.text.writing import Child, TextRule, TextRules, rule_lines
 from treebanks import InputError
 from treebanks.errors import counted
 from treebanks.files import Source, name_of, read_lines, replacing
 from treebanks.tokens import normalise
+from treebanks.transforms.symbols import quote
 from treebanks.tree import WRAPPERS, FlatTree
 
 if TYPE_CHECKING:
     import nltk
 
 
-class TextGrammar(Model):
-    """Without weights it has no probabilities, and counts each sentence's parses instead."""
+class TextGrammar(ContextFreeModel):
+    """A grammar that someone wrote. Without weights it counts each sentence's parses.
+
+    Args:
+        written: Its rules. `read`, `from_string` and `from_nltk` make a grammar of other sources.
+
+    Example:
+        >>> grammar = TextGrammar.from_string("X -> X X | 'la'")
+        >>> grammar.parse(["la"] * 4).parse_count
+        5
+    """
 
     def __init__(self, written: TextRules) -> None:
-        form = NormalForm(written)
-        self.weighted, self._rules = written.weighted, form.rules
-        self.written, self.rule_probs = written, form.written_probs
+        form = self._form = NormalForm(written)
+        self.written, self.weighted, self.rule_probs = written, written.weighted, form.written_probs
         self._by_start = {written.start: self}
-        names, leaves = list(form.symbols), np.array(list(form.leaves))
         omitted = {number: rule.omitted for number, rule in enumerate(form.rules) if rule.omitted}
         empty_children = {symbol: empty.best_children for symbol, empty in form.empties.items()}
-        # A tree shows the best of its empty subtrees, so only those may win votes for it.
-        shown = [rule._replace(prob=rule.best_prob) for rule in form.rules]
-        self._as_shown = _kernel_grammar(form, shown) if shown != form.rules else None
-        super().__init__(
-            _kernel_grammar(form, form.rules),
-            SymbolTable(names, omitted, empty_children, WRAPPERS & {written.start}),
-            PlainLexicon(
-                list(form.words), form.tag_count, leaves, np.array([*form.leaves.values()])
-            ),
-        )
+        symbols = SymbolTable([*form.symbols], omitted, empty_children, WRAPPERS & {written.start})
+        grammar = _kernel_grammar(form, form.rules)
+        scorer = RuleScorer() if self.weighted else ParseCounter(grammar, symbols, form.rules)
+        lexicon = _lexicon(form, np.array([*form.leaves.values()]))
+        super().__init__(Parser(grammar, symbols, lexicon, scorer=scorer))
 
     @classmethod
     def read(cls, source: Source, encoding: str = "utf-8") -> "TextGrammar":
+        """Read a grammar from a file, or from standard input for "-"."""
         return cls(read_rules(read_lines(source, encoding), name_of(source)))
 
     @classmethod
     def from_string(cls, text: str) -> "TextGrammar":
-        """
-        >>> grammar = TextGrammar.from_string("X -> X X | 'la'")
-        >>> grammar.parse(["la"] * 4).parse_count
-        5
-        """
+        """Read a grammar from a string, with a rule on each line."""
         return cls(read_rules(enumerate(text.split("\n"), start=1), "the grammar"))
 
     @classmethod
     def from_nltk(cls, grammar: "nltk.CFG") -> "TextGrammar":
-        """From an nltk.PCFG or nltk.CFG."""
+        """Take the rules of an nltk.PCFG or an nltk.CFG."""
         rules = [
             TextRule(
                 str(rule.lhs()),
@@ -95,56 +98,79 @@ class TextGrammar(Model):
         with replacing(path) as file:
             file.write(f"{self}\n".encode())
 
-    def _parse(
-        self, tokens: tuple[str, ...], tags: Sequence[str | None] | None, options: Options
-    ) -> Parse:
+    def parser_for(self, options: Options) -> tuple[Parser, Options]:
         if options.root:  # any symbol can start a derivation
             if options.root not in self._by_start:
                 self._by_start[options.root] = TextGrammar(
                     self.written._replace(start=options.root)
                 )
-            return self._by_start[options.root]._parse(tokens, tags, replace(options, root=None))
-        if self.weighted:
-            return super()._parse(tokens, tags, options)
-        parse = super()._parse(tokens, tags, replace(options, sums=False, posteriors=False))
-        parse = parse.with_logs(lambda _: None)
-        if not options.sums:
-            return parse
-        words = InputLattice(self.look_up(tokens, tags).probs)
-        forest = constrained_forest(self.grammar, self.symbols, words, options)
-        return replace(parse, parse_count=self._count_parses(forest))
-
-    def _search_exactly(
-        self, lookup: Lookup, tokens: tuple[str, ...], options: Options
-    ) -> Parse | None:
-        if self._as_shown is None or self.decoder(options) != "sample":
-            return super()._search_exactly(lookup, tokens, options)
-        words = lookup.words()
-        forest = constrained_forest(self._as_shown, self.symbols, words, options)
-        parse = self._decode(forest, tokens, options, exact=True)
-        total = kernels.RuleScores(
-            constrained_forest(self.grammar, self.symbols, words, options)
-        ).log_prob
-        return parse and replace(parse, sentence_log_prob=total)
-
-    def choose_words(
-        self, tokens: tuple[str, ...], spans: Ints, log_weights: Reals, options: Options
-    ) -> list[str] | None:
-        """Without weights, the grammar only says which paths may win."""
-        if self.weighted:
-            return super().choose_words(tokens, spans, log_weights, options)
-        words = InputLattice(
-            self.look_up(tokens, None).probs > 0, spans=spans, log_weights=log_weights
-        )
-        best = kernels.best_tree(kernels.viterbi_forest(self._indifferent, words, options.budget))
-        return self.symbols.derived_tree(best[0], tokens).words() if best else None
+            return self._by_start[options.root].parser_for(replace(options, root=None))
+        return self._sampling_parser if self.decoder(options) == "sample" else self.parser, options
 
     @cached_property
-    def _indifferent(self) -> Grammar:
-        form = NormalForm(self.written)
-        return _kernel_grammar(form, [rule._replace(best_prob=1) for rule in form.rules])
+    def _sampling_parser(self) -> Parser:
+        form, parser = self._form, self.parser
+        if (best := [rule._replace(prob=rule.best_prob) for rule in form.rules]) == form.rules:
+            return parser
+        scorer = BestEmptiesScorer(self.grammar, self.symbols, form.rules)
+        grammar = _kernel_grammar(form, best)
+        return replace(parser, grammar=grammar, scorer=scorer if self.weighted else parser.scorer)
 
-    def _given_log_prob(self, tree: FlatTree) -> float:
+    def word_chooser(self, decoder: Decoder) -> tuple[Parser, Decoder]:
+        return super().word_chooser(decoder) if self.weighted else (self._recogniser, "viterbi")
+
+    @cached_property
+    def _recogniser(self) -> Parser:
+        """Every derivation has the weight 1, so the grammar only says which paths may win."""
+        form = self._form
+        grammar = _kernel_grammar(form, [rule._replace(best_prob=1) for rule in form.rules])
+        lexicon = _lexicon(form, np.ones(len(form.leaves)))
+        return Parser(grammar, self.symbols, lexicon)
+
+    def binarised_rules(self) -> TextRules:
+        rules = [
+            TextRule(quote(parent), tuple(map(_quoted, children)), prob, 0)
+            for (parent, children), prob in self.rule_probs.items()
+        ]
+        return TextRules(quote(self.written.start), rules, self.written.source)
+
+    def textbook_rules(self) -> TextRules:
+        return self.written
+
+    def rule_arrays(self) -> RuleArrays:
+        if not self.weighted:
+            raise InputError(NEEDS_WEIGHTS)
+        form = self._form
+        tags = np.array([tag for tag, _ in form.leaves])
+        word_masses = sum_by(tags, np.array([*form.leaves.values()]), form.tag_count)
+        rules = [
+            ShortRule(r.parent, (r.left, r.right)[: 1 + (r.right >= 0)], r.prob) for r in form.rules
+        ]
+        rules += [ShortRule(tag, (), mass) for tag, mass in enumerate(word_masses)]
+        try:
+            solved = least_solution(rules)
+        except OverflowError:
+            raise InputError(
+                "the grammar's weights have no finite sum; make those of each symbol sum to 1"
+            ) from None
+        masses = np.array([*(solved.get(symbol, 0) for symbol in range(len(form.symbols))), 1])
+        parents, lefts, rights = np.array([rule[:3] for rule in form.rules]).T
+        probs = np.array([rule.prob for rule in form.rules])
+        return RuleArrays(parents, lefts, rights, probs, masses, word_masses)
+
+    def facts(self) -> Facts:
+        facts: Facts = {
+            "kind": "text grammar",
+            "settings": {"start": self.written.start, "weighted": self.weighted},
+            "size": {
+                "symbols": len({parent for parent, _ in self.rule_probs}),
+                "rules": len(self.rule_probs),
+                "words": len(self.lexicon.vocabulary),
+            },
+        }
+        return facts | probability_facts(self.written) if self.weighted else facts
+
+    def _tree_log_prob(self, tree: FlatTree) -> float:
         if not self.weighted:
             raise InputError("a grammar without weights gives a tree no probability")
         below: list[list[Child]] = [[] for _ in tree.labels]
@@ -160,20 +186,13 @@ class TextGrammar(Model):
         derivable = all(probs) and tree.labels[0] == self.written.start
         return math.fsum(map(math.log, probs)) if derivable else -math.inf
 
-    def _count_parses(self, forest: Forest) -> int | Literal["infinite"]:
-        """The inside recurrence in Python's integers. Every item of the forest is in a parse."""
-        items, edges = forest.item_table, forest.edge_table
-        counts = np.ones(len(items) + 1, object)  # the last stands for a child of −1
-        for item in reversed(range(len(items))):
-            rules, left, right = edges[items[item, 3] : items[item, 4]].T
-            products = counts[left] * counts[right]
-            for edge in np.flatnonzero((left >= 0) & (right < 0)):
-                parses = self._rules[rules[edge]].parses
-                if parses is None or left[edge] <= item:
-                    return "infinite"
-                products[edge] *= parses
-            counts[item] = products.sum()
-        return int(counts[forest.root]) if forest else 0
+
+def _quoted(child: Child) -> Child:
+    return child if child.is_word else Child(quote(child.name), False)
+
+
+def _lexicon(form: NormalForm, probs: Reals) -> PlainLexicon:
+    return PlainLexicon([*form.words], form.tag_count, np.array([*form.leaves]), probs)
 
 
 def _kernel_grammar(form: NormalForm, rules: list[KernelRule]) -> Grammar:

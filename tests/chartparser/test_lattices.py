@@ -181,7 +181,7 @@ def test_an_unknown_word_is_not_cheap(sample, settings):
 def test_other_models_have_their_pcfg_fix_the_words(name):
     """The words turn at just the acoustic score at which the PCFG's best derivations tie."""
     model = dopkit.load(RELEASED / name)
-    own, rivals = pcfg.PCFG(model.training), (["Owls", "eat", "voles"], ["Owls", "eat", "fields"])
+    own, rivals = pcfg.PCFG(model.pcfg), (["Owls", "eat", "voles"], ["Owls", "eat", "fields"])
     first, second = (own.parse(words, decode="viterbi").log_prob for words in rivals)
     assert abs(first - second) > 0.01
     for words, margin in zip(rivals, (-1e-3, 1e-3), strict=True):

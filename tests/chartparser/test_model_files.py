@@ -28,7 +28,7 @@ TRAINERS = {
 
 
 def records(model):
-    return [model.parse(WORDS, decode=name, posteriors=True) for name in model.scorer.decoders]
+    return [model.parse(WORDS, decode=name, posteriors=True) for name in model.parser.decoders]
 
 
 @pytest.fixture(params=TRAINERS)

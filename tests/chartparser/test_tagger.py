@@ -46,12 +46,12 @@ def test_a_boost_counts_once_wherever_a_word_comes_from(loops, rough):
     boosts = np.random.default_rng(0).uniform(0.1, 1, lookup.probs.shape)
     expected = {}
     for tree, _ in kernels.Ranking(kernels.parse_forest(model.grammar, lookup.words(), BUDGET)):
-        weight = math.exp(loops.SubtreeScores(tree, model.fragments).log_prob)
+        weight = math.exp(loops.SubtreeScores(tree, model.parser.scorer.fragments).log_prob)
         weight *= math.prod(boosts[i, tag] for i, _, tag, child in uses_of(tree) if child == -2)
         for use in uses_of(tree):
             expected[use] = expected.get(use, 0) + weight
     forest = kernels.parse_forest(model.grammar, lookup._replace(boosts=boosts).words(), BUDGET)
-    scores = loops.SubtreeScores(forest, model.fragments, rough)
+    scores = loops.SubtreeScores(forest, model.parser.scorer.fragments, rough)
     expected = {use: weight / math.exp(scores.log_prob) for use, weight in expected.items()}
     assert len(expected) == 8
     assert_close_tables(posterior_table(scores.span_posteriors()), expected, 1e-5)

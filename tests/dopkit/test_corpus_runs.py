@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+from functools import partial
 
 import pytest
 
@@ -15,7 +16,7 @@ import dop
 import treebanks
 from chartparser.pools import Threads
 from dopkit.runs import resume
-from dopkit.runs.streaming import MAX_IN_BATCH, in_order
+from dopkit.runs.streaming import MAX_IN_BATCH, in_batches, in_order
 from tests.support.samples import SAMPLE
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and file limits")
@@ -50,18 +51,21 @@ def saved_size(folder):
 
 def test_an_endless_stream_is_read_only_a_little_ahead():
     numbers = itertools.count()
-    results = in_order(lambda number: -number, numbers, Threads(3), 3)
+    results = in_order(lambda batch: [-number for number in batch], numbers, Threads(3), 3)
     assert list(itertools.islice(results, 5000)) == [-number for number in range(5000)]
     results.close()
     assert next(numbers) < 5000 + 30 * MAX_IN_BATCH
 
 
 @pytest.mark.parametrize("failing", ["reading", "working"])
-def test_an_error_comes_after_the_results_before_it(failing):
+@pytest.mark.parametrize(
+    "run", [partial(in_order, pool=Threads(2), jobs=2), partial(in_batches, read_ahead=True)]
+)
+def test_an_error_comes_after_the_results_before_it(failing, run):
     numbers = (number + 0 // (failing != "reading" or number != 100) for number in range(200))
     seen = []
     with pytest.raises(ZeroDivisionError):
-        seen.extend(in_order(lambda number: 1 // (100 - number), numbers, Threads(2), 2))
+        seen.extend(run(lambda batch: [1 // (100 - number) for number in batch], numbers))
     assert len(seen) == 100
 
 

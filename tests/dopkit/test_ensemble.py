@@ -10,6 +10,7 @@ import dopkit
 import treebanks
 from chartparser.network import training as network_training
 from chartparser.network.spans import Network, SpanNetwork
+from chartparser.symbols import SymbolTable
 from dopkit.ensemble import Ensemble, train_ensemble
 from dopkit.ensemble.model import Mixture
 from dopkit.ensemble.training import tuned
@@ -31,12 +32,12 @@ def f1(model, golds):
     return treebanks.evaluate(golds, [model.parse(gold.leaves()).flat for gold in golds]).f1
 
 
-def test_the_networks_gradients_are_the_losss_slopes(sample):
+def test_the_networks_gradients_are_the_derivatives_of_its_loss(sample):
     random = np.random.default_rng(0)
     arrays = {
         name: random.normal(0, 0.4, shape) for name, shape in Network.shapes(16, 4, 3, 2).items()
     }
-    network = SpanNetwork(Network(np.array([0, 1]), **arrays), [], 2)
+    network = SpanNetwork(Network(np.array([0, 1]), **arrays), [], SymbolTable(["A", "B"]))
     for weight in network.weights.values():
         weight.values = weight.values.astype(float)
     golds = [flatten(tree) for tree in sample if len(tree.leaves()) == 5][:2]
@@ -60,7 +61,7 @@ def test_each_member_parses_well(ensemble, sample):
 
 def test_with_all_weight_on_dop_it_is_dop(ensemble, sample):
     models = mixed(ensemble, np.eye(3)[0], 0.0, 0.45), dop.DOP(ensemble.parameters.dop)
-    models[1].pruner.beam = ensemble.beam
+    models[1].parser.pruner.beam = ensemble.parser.pruner.beam
     for tree in sample[:10]:
         ours, theirs = (model.parse(tree.leaves(), posteriors=True) for model in models)
         assert ours.flat == theirs.flat

@@ -11,7 +11,7 @@ from scipy.stats import chisquare
 import dop
 import dopkit
 import pcfg
-from dopkit.generation import Generator
+from chartparser.generation import Generator
 from pcfg import TextGrammar
 from tests.support.oracles import trees
 from tests.support.samples import AWKWARD, KNOWN, SAMPLE
@@ -25,7 +25,7 @@ DRAWS = 6000
 
 
 def check_frequencies(model, log_prob):
-    generator = Generator(model)
+    generator = Generator(model.sampler())
     drawn = Counter(generator.draw() for _ in range(DRAWS))
     expected = {tree: DRAWS * math.exp(log_prob(tree)) for tree in drawn}
     common = [tree for tree in drawn if expected[tree] > 15]
@@ -60,7 +60,7 @@ def test_pcfgs_generate_by_their_own_probabilities():
 
 
 def test_empty_rules_leave_empty_nodes():
-    grammar, generator = (g := TextGrammar.from_string(AWKWARD)), Generator(g)
+    grammar, generator = (g := TextGrammar.from_string(AWKWARD)), Generator(g.sampler())
     share = sum(generator.draw().words() == ["c"] for _ in range(DRAWS)) / DRAWS
     assert share == approx(math.exp(grammar.parse("c").sentence_log_prob), abs=0.015)
 

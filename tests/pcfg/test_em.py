@@ -15,7 +15,6 @@ import dopkit
 import pcfg
 from pcfg import Example, TextGrammar, reestimate
 from pcfg.em.expectation import Reestimator
-from pcfg.rules import textbook_rules
 from tests.support.oracles import all_parses, random_case, textbook_cky, trees
 from tests.support.samples import AWKWARD, KNOWN, SAMPLE, UNWEIGHTED
 from treebanks import InputError
@@ -166,7 +165,11 @@ def test_the_seed_decides_the_grammar_and_the_threads_do_not():
 
 @pytest.mark.parametrize("stop", [1, 4, 5, 8])
 def test_an_interrupted_run_ends_as_an_unbroken_one(tmp_path, stop):
-    plan, path, seen = pcfg.em.training.Plan(symbols=3, iterations=3, restarts=2), tmp_path / "saved", []
+    plan, path, seen = (
+        pcfg.em.training.Plan(symbols=3, iterations=3, restarts=2),
+        tmp_path / "saved",
+        [],
+    )
 
     def interrupt(step):
         seen.append(step)
@@ -188,7 +191,7 @@ def test_an_interrupted_run_ends_as_an_unbroken_one(tmp_path, stop):
 def test_a_plain_pcfg_is_the_treebanks_own_rules():
     text = "(S (NP (N salt) and (N oil)) (V mix) (. .)) (FRAG (N salt)) (S (N salt) (V mix) (. .))"
     model = pcfg.train(trees(text), plain=True)
-    grammar = TextGrammar.from_string(str(TextGrammar(textbook_rules(model))))
+    grammar = TextGrammar.from_string(str(TextGrammar(model.textbook_rules())))
     for words in ("salt and oil mix .", "oil", "oil mix ."):
         ours, theirs = grammar.parse(words.split()), model.parse(words.split())
         assert (str(ours), ours.log_prob) == (f"(ROOT {theirs})", approx(theirs.log_prob))
@@ -196,7 +199,7 @@ def test_a_plain_pcfg_is_the_treebanks_own_rules():
 
 def test_a_written_grammar_is_read_back_by_dopkit_and_by_nltk():
     text = """(ROOT (-LRB- "it's") (PRP$ _x41_) (, ') ('' ") (_x41_ #) (a->b |) (Ü é))"""
-    grammar = TextGrammar(textbook_rules(pcfg.train(trees(text) * 2, plain=True)))
+    grammar = TextGrammar(pcfg.train(trees(text) * 2, plain=True).textbook_rules())
     rare = TextGrammar.from_string("S -> 'a' [1e-25] | [1]")
     for own in (grammar, rare):
         assert TextGrammar.from_string(str(own)).rule_probs == own.rule_probs

@@ -123,11 +123,11 @@ def test_states_learn_an_agreement_that_no_label_shows(monkeypatch):
 
 def test_every_state_is_a_distribution(latent):
     states, lexicon = latent.parameters.latent, latent.lexicon
-    layout = StateLayout(latent.pruner.rules, states.rows[:, 0], states.states)
+    layout = StateLayout(latent.parser.pruner.rules, states.rows[:, 0], states.states)
     totals = np.bincount(layout.parent_state, states.probs, layout.state_count)
     rows = {tuple(row): number for number, row in enumerate(states.rows.tolist())}
     for entry, probs in enumerate(
-        latent.pruner.coarse_probs(lexicon.probs(np.arange(lexicon.entry_count)))
+        latent.parser.pruner.coarse_probs(lexicon.probs(np.arange(lexicon.entry_count)))
     ):
         for tag, prob in enumerate(probs):
             key = entry

@@ -1,101 +1,17 @@
-"""What goes into a parse besides its words, and what comes out."""
+"""What a parse gives."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
-from treebanks import InputError, to_brackets
+from treebanks import to_brackets
 from treebanks.drawing.pictures import MAX_LEVELS, Style, draw, levels
 from treebanks.tree import FlatTree
 
 if TYPE_CHECKING:
     import nltk
 
-Decoder = Literal["brackets", "viterbi", "sample", "shortest", "simplicity"]
 Status = Literal["ok", "fallback", "empty", "error"]  # only a lattice can be in error
-
-MAX_WORDS = 10_000
-MAX_SAMPLES = 10_000_000
-MAX_PRUNING = 10_000
-MAX_TREES = 100_000
-DEFAULT_SIMPLEST_OF = 12
-DEFAULT_SAMPLES = 1000
-DEFAULT_SAMPLE_CAP = 10_000  # with `error`
-
-
-@dataclass(frozen=True)
-class Options:
-    """How to parse. docs/parsing.md explains each of these."""
-
-    decode: Decoder | None = None  # None for the model's own default
-    brackets: Sequence[tuple[int, int] | tuple[str, int, int]] = ()  # that the parse must have
-    root: str | None = None
-    exact: bool = False
-    pruning: float = 1.0  # a factor on every threshold
-    tagger: bool = True  # whether `brackets` may use it
-    samples: int | None = None
-    error: float | None = None
-    seed: int = 0
-    k_best: int | None = None
-    simplest_of: int | None = None
-    derivation: bool = False
-    posteriors: bool = False
-    max_length: int = 500
-    memory_mb: int = 2048
-    sums: bool = True  # whether to find sentence_log_prob and parse_count where they cost extra
-
-    def __post_init__(self) -> None:
-        if self.decode not in (None, *get_args(Decoder)):
-            raise InputError(f"decode must be one of {', '.join(get_args(Decoder))}")
-        limits = {"samples": MAX_SAMPLES, "k_best": MAX_TREES, "simplest_of": MAX_TREES}
-        for name, most in (limits | {"max_length": MAX_WORDS, "memory_mb": 1 << 30}).items():
-            if getattr(self, name) is not None and not 1 <= getattr(self, name) <= most:
-                raise InputError(f"{name} must be from 1 to {most}")
-        if not 1e-9 <= self.pruning <= MAX_PRUNING:
-            raise InputError(f"pruning must be from 1e-9 to {MAX_PRUNING}")
-        if self.error is not None and not 0 < self.error < 1:
-            raise InputError("error must lie between 0 and 1")
-
-    def decoder(self, default: Decoder, offered: Sequence[Decoder], by_rules: bool) -> Decoder:
-        """The decoder that is named, or that the other options imply. Refuses what does not fit."""
-        fitting: dict[str, tuple[Decoder, ...]] = {}
-        if self.derivation:
-            fitting["--derivation"] = "viterbi", "shortest", "simplicity"
-        if self.error:
-            fitting["--error"] = ("sample",)
-        if self.k_best:
-            fitting["--k-best"] = ("viterbi",) if by_rules else ("sample", "viterbi")
-        if self.simplest_of:
-            fitting["--simplest-of"] = ("simplicity",)
-        decoders = get_args(Decoder) if fitting else ()
-        implied = [name for name in decoders if all(name in x for x in fitting.values())]
-        if self.k_best and not by_rules and not self.derivation:
-            implied.reverse()  # DOP ranks parses, unless it is asked for derivations
-        decoder = self.decode or (implied[0] if implied else default)
-        if self.samples and not (self.decode or fitting):
-            decoder = "sample"
-        for option, names in fitting.items():
-            if decoder not in names:
-                raise InputError(f"{option} goes with --decode {' or '.join(names)}, not {decoder}")
-        if self.error and self.k_best:
-            raise InputError("--error is about the one best parse, so it does not go with --k-best")
-        if "shortest" not in offered and (self.derivation or decoder in ("shortest", "simplicity")):
-            raise InputError("--derivation, shortest and simplicity need fragments: a DOP model")
-        if decoder not in offered:
-            raise InputError(f"this model decodes by {' or '.join(offered)}, not by {decoder}")
-        return decoder
-
-    @property
-    def is_constrained(self) -> bool:
-        return bool(self.brackets or self.root)
-
-    @property
-    def sample_count(self) -> int:
-        return self.samples or (DEFAULT_SAMPLE_CAP if self.error else DEFAULT_SAMPLES)
-
-    @property
-    def budget(self) -> int:
-        return self.memory_mb << 20
 
 
 class Alternative(NamedTuple):

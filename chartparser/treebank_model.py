@@ -1,0 +1,220 @@
+"""What all models that are trained on a treebank share: the PCFG of its rules."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Annotated, Any
+
+import numpy as np
+
+from chartparser.annotate import MARKOVISATION, annotate
+from chartparser.arrays import Reals
+from chartparser.counts import Counts, Nodes
+from chartparser.lexicon.plain import Lexicon
+from chartparser.lexicon.smoothing import LexiconParameters, SmoothedLexicon, learn_smoothing
+from chartparser.lexicon.tagger import Tagger, TaggerParameters, learn_tagging
+from chartparser.model import Facts, Model
+from chartparser.options import Decoder, Options
+from chartparser.parser import Parser
+from chartparser.pruning import FAST_BEAM, Beam, Pruner
+from chartparser.storage import SavedModel, component
+from chartparser.symbols import SymbolTable
+from cython_ext import Grammar, InputLattice, given_tree
+from treebanks import InputError
+from treebanks.errors import counted
+from treebanks.tokens import normalise
+from treebanks.transforms.binary import START, Markovisation, binarise_flat, unannotated
+from treebanks.transforms.clean import clean_flat, rewrapped
+from treebanks.tree import WRAPPERS, AnyTree, FlatTree, flat_trees, without_fallbacks
+
+Report = Callable[[str], None]  # is told of a long training's progress
+
+
+@component("pcfg")
+@dataclass(frozen=True)
+class PcfgParameters:
+    """All that a PCFG learns from a treebank."""
+
+    counts: Annotated[Counts, "counts"]
+    plain: Annotated[bool, "plain"]
+    keep_functions: Annotated[bool, "keep_functions"]
+    smoothing: Annotated[LexiconParameters | None, "smoothing"]
+    tagging: Annotated[TaggerParameters | None, "tagging"]
+
+    @classmethod
+    def of(
+        cls,
+        counts: Counts,
+        nodes: Nodes | None,
+        plain: bool,
+        smooth: bool,
+        keep_functions: bool = False,
+    ) -> "PcfgParameters":
+        """The tagger learns from the trees of `nodes`. A plain model has no tagger."""
+        smoothing = learn_smoothing(counts) if smooth else None
+        tagging = learn_tagging(counts, nodes) if nodes and smooth and not plain else None
+        return cls(counts, plain, keep_functions, smoothing, tagging)
+
+    def smoothed_lexicon(self) -> SmoothedLexicon:
+        """That of a default model. Raises ValueError for any other."""
+        if self.plain or self.smoothing is None:
+            raise ValueError("this needs an annotated grammar with a smoothed lexicon")
+        return SmoothedLexicon(self.counts, self.smoothing)
+
+
+def binarised(
+    trees: Iterable[AnyTree], plain: bool, keep_functions: bool = False
+) -> Iterator[FlatTree]:
+    """The trees as a model sees them: cleaned, binarised and, unless `plain`, annotated."""
+    clean = (clean_flat(tree, keep_functions) for tree in without_fallbacks(flat_trees(trees)))
+    return (binarise_flat(tree, Markovisation()) for tree in clean) if plain else annotate([*clean])
+
+
+def kernel_grammar(counts: Counts) -> Grammar:
+    """The PCFG of these counts, by relative frequency."""
+    prior = np.maximum(counts.tag_totals, 1) / counts.leaf_counts.sum()
+    root = counts.symbols.index(START)
+    return Grammar(len(counts.symbols), root, counts.rules, counts.rule_frequencies(), prior=prior)
+
+
+def treebank_parser(pcfg: PcfgParameters, lexicon: Lexicon, beam: Beam = FAST_BEAM) -> Parser:
+    """The parser of a treebank's PCFG. Other models put their own scorers in its place."""
+    counts = pcfg.counts
+    grammar, symbols = kernel_grammar(counts), SymbolTable(counts.symbols)
+    top = counts.rules[np.argmax(counts.rule_counts * (counts.rules[:, 0] == grammar.root)), 1]
+    return Parser(
+        grammar,
+        symbols,
+        lexicon,
+        taggers=[Tagger(counts, pcfg.tagging)] if pcfg.tagging else [],
+        pruner=None if pcfg.plain else Pruner(counts, grammar, beam),
+        default_decoder="viterbi" if pcfg.plain else "brackets",
+        wrapper=next((label for label in symbols.labels[top][:1] if label in WRAPPERS), None),
+        tag_weights=counts.totals[: counts.tag_count],
+    )
+
+
+class TreebankModel(Model, SavedModel):
+    """A model that was trained on trees, and can be saved.
+
+    Args:
+        parameters: All that goes into its file.
+        pcfg: The part of them that is the treebank's PCFG.
+        parser: From `treebank_parser`.
+        **parts: The model's own, in place of the PCFG's.
+    """
+
+    held_out_count = 0  # trees that served for tuning, and are not in the counts
+
+    def __init__(
+        self, parameters: object, pcfg: PcfgParameters, parser: Parser, **parts: Any
+    ) -> None:
+        counts = pcfg.counts
+        super().__init__(
+            replace(parser, **parts),
+            lambda: dict(zip(counts.words, counts.word_totals().tolist(), strict=True)),
+        )
+        self.parameters, self.pcfg, self.counts, self.plain = parameters, pcfg, counts, pcfg.plain
+        self.tree_count = int(counts.totals[self.grammar.root])
+
+    def __repr__(self) -> str:
+        return f"<{'plain ' * self.plain}{self.kind} model of {counted(self.tree_count, 'tree')}>"
+
+    def decoder(self, options: Options) -> Decoder:
+        decoder = super().decoder(options)
+        if options.root and options.root not in self._top_labels:
+            raise InputError(f"no training tree has {options.root} as its top phrase")
+        return decoder
+
+    def tag_probs(self) -> Reals:
+        counts = self.counts
+        return np.asarray(counts.tag_totals[: counts.tag_count] / counts.leaf_counts.sum())
+
+    def facts(self) -> Facts:
+        counts, labels = self.counts, self.symbols.labels
+        facts: Facts = {
+            "kind": self.kind,
+            "settings": {
+                "plain": self.plain,
+                "tagger": bool(self.parser.taggers),
+                "keep_functions": self.pcfg.keep_functions,
+            },
+            "training_data": {
+                "trees": self.tree_count,
+                "tokens": int(counts.leaf_counts.sum()),
+                "words": len(counts.words),
+                "tags": len({name for own in labels[: counts.tag_count] for name in own}),
+                "phrase_labels": len({name for own in labels[counts.tag_count :] for name in own}),
+            },
+            "size": {
+                "symbols": len(labels),
+                "rules": len(counts.rules),
+                "tagged_words": len(counts.leaves),
+            },
+        }
+        for group, more in self._own_facts().items():
+            facts[group] = facts.get(group, {}) | more
+        return facts
+
+    def _own_facts(self) -> Facts:
+        """What a kind of model adds to each group of facts."""
+        return {}
+
+    @cached_property
+    def _top_symbols(self) -> list[int]:
+        rules = self.counts.rules
+        return list(rules[rules[:, 0] == self.grammar.root, 1].tolist())
+
+    @cached_property
+    def _top_labels(self) -> set[str]:
+        rules, labels = self.counts.rules, self.symbols.labels
+        wrappers = [top for top in self._top_symbols if WRAPPERS.issuperset(labels[top])]
+        below = rules[np.isin(rules[:, 0], wrappers) & (rules[:, 2] < 0), 1].tolist()
+        return {label for top in self._top_symbols + below for label in labels[top][:1]}
+
+    def _as_trained(self, tree: FlatTree) -> FlatTree:
+        tree, labels = clean_flat(tree, self.pcfg.keep_functions), self.symbols.labels
+        if tree.labels and any(labels[top][:1] == tree.labels[:1] for top in self._top_symbols):
+            return tree
+        return rewrapped(tree, self.parser.wrapper)
+
+    def _tree_log_prob(self, tree: FlatTree) -> float:
+        """The tree's rules make a forest, which an annotated model refines in every way."""
+        scorer, pruner, budget = self.parser.scorer, self.parser.pruner, Options().budget
+        if scorer is None:
+            raise InputError("an ensemble gives a tree no probability")
+        if (rules := self._rules_of(tree)) is None:
+            return -np.inf
+        lookup = self.lexicon.look_up([*map(normalise, tree.words())])
+        if pruner is None:
+            forest = given_tree(self.grammar, lookup.words(), rules, budget)
+        elif scorer.reads_annotation:
+            coarse = given_tree(pruner.grammar, InputLattice(lookup.probs[:, :0]), rules, budget)
+            forest = pruner.refinement.refine(coarse, lookup.words())
+        else:
+            forest = given_tree(pruner.grammar, pruner.coarse_words(lookup), rules, budget)
+        return scorer.score(forest, exact=True).log_prob
+
+    def _rules_of(self, tree: FlatTree) -> list[int] | None:
+        """The numbers of its rules in preorder, with −1 for a tag; None if one is unknown."""
+        binary = binarise_flat(tree, Markovisation() if self.plain else MARKOVISATION)
+        names = binary.labels if self.plain else [unannotated(label) for label in binary.labels]
+        below: list[list[str]] = [[] for _ in range(len(names) + 1)]
+        for name, parent in zip(names, binary.parents, strict=True):
+            below[parent].append(name)
+        leaves = set(binary.leaves)
+        steps = [self._rule_numbers.get((START, names[0]))] + [
+            -1 if node + 1 in leaves else self._rule_numbers.get((name, *below[node]))
+            for node, name in enumerate(names)
+            if node not in leaves
+        ]
+        rules = [step for step in steps if step is not None]
+        return rules if len(rules) == len(steps) else None
+
+    @cached_property
+    def _rule_numbers(self) -> dict[tuple[str, ...], int]:
+        """Of the rules without annotation, by their symbols."""
+        pruner = self.parser.pruner
+        names = (pruner.symbols if pruner else self.symbols).names
+        rules = (pruner.rules if pruner else self.counts.rules).tolist()
+        return {tuple(names[s] for s in rule if s >= 0): n for n, rule in enumerate(rules)}

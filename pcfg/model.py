@@ -1,0 +1,115 @@
+"""PCFGs read off a treebank by relative frequency."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from chartparser.counts import count_trees
+from chartparser.lexicon.plain import Lexicon, PlainLexicon
+from chartparser.model import Facts
+from chartparser.treebank_model import PcfgParameters, TreebankModel, binarised, treebank_parser
+from pcfg.rules import NEEDS_PLAIN, ContextFreeModel, RuleArrays, probability_facts
+from pcfg.text.writing import Child, TextRule, TextRules
+from treebanks import InputError
+from treebanks.transforms.symbols import START, labels_of
+from treebanks.tree import AnyTree
+
+
+class PCFG(ContextFreeModel, TreebankModel, kind="pcfg", parameters=PcfgParameters):
+    """A PCFG that was trained on a treebank. `pcfg.train` makes one.
+
+    Args:
+        parameters: All that is in its file.
+
+    Example:
+        >>> import treebanks
+        >>> train(treebanks.sample())
+        <pcfg model of 360 trees>
+    """
+
+    def __init__(self, parameters: PcfgParameters) -> None:
+        counts = parameters.counts
+        lexicon: Lexicon
+        if parameters.smoothing is None:
+            probs = counts.leaf_frequencies()
+            lexicon = PlainLexicon(counts.words, counts.tag_count, counts.leaves, probs)
+        else:
+            lexicon = parameters.smoothed_lexicon()
+        TreebankModel.__init__(self, parameters, parameters, treebank_parser(parameters, lexicon))
+
+    def binarised_rules(self) -> TextRules:
+        counts = self.counts
+        names, probs = counts.symbols, counts.rule_frequencies()
+        rules = [
+            TextRule(
+                names[parent], tuple(Child(names[c], False) for c in children if c >= 0), prob, 0
+            )
+            for (parent, *children), prob in zip(counts.rules.tolist(), probs.tolist(), strict=True)
+        ]
+        leaves = zip(counts.leaves.tolist(), counts.leaf_frequencies().tolist(), strict=True)
+        rules += [TextRule(names[t], (Child(counts.words[w], True),), p, 0) for (t, w), p in leaves]
+        return TextRules(START, rules, "the model")
+
+    def textbook_rules(self) -> TextRules:
+        if not self.plain:
+            raise InputError(NEEDS_PLAIN)
+        return _unbinarised(self.binarised_rules().rules)
+
+    def rule_arrays(self) -> RuleArrays:
+        counts = self.counts
+        word_masses = (counts.tag_totals / counts.totals)[: counts.tag_count]
+        masses = np.ones(len(counts.symbols) + 1)  # relative frequencies lose no mass
+        parents, lefts, rights = counts.rules.T
+        return RuleArrays(parents, lefts, rights, counts.rule_frequencies(), masses, word_masses)
+
+    def _own_facts(self) -> Facts:
+        return probability_facts(self.binarised_rules())
+
+
+def _unbinarised(binary: list[TextRule]) -> TextRules:
+    added = {rule.parent: rule.children for rule in binary if not labels_of(rule.parent)}
+
+    def unfolded(children: tuple[Child, ...]) -> tuple[Child, ...]:
+        done, pending = [], list(reversed(children))
+        while pending:
+            child = pending.pop()
+            if child.is_word or child.name not in added:
+                done.append(child if child.is_word else Child(labels_of(child.name)[0], False))
+            else:  # a plain model's added symbols have one rule each
+                pending += reversed(added[child.name])
+        return tuple(done)
+
+    tops = [rule for rule in binary if rule.parent == START]
+    rules = [
+        rule._replace(parent=labels_of(rule.parent)[0], children=unfolded(rule.children))
+        for rule in binary
+        if rule.parent not in added
+    ]
+    start = labels_of(tops[0].children[0].name)[0]
+    if len(tops) > 1:
+        start, taken = "ROOT", {rule.parent for rule in rules}
+        while start in taken:
+            start += "_"
+        rules += [rule._replace(parent=start, children=unfolded(rule.children)) for rule in tops]
+    return TextRules(start, rules, "the model")
+
+
+def train(trees: Iterable[AnyTree], *, plain: bool = False, keep_functions: bool = False) -> PCFG:
+    """Train a PCFG on trees. Their empty elements and function tags are removed first.
+
+    Args:
+        trees: Any iterable of trees, or an NLTK corpus reader.
+        plain: Train the textbook's model, with no annotation, smoothing or pruning.
+        keep_functions: Learn function tags too, as in NP-SBJ.
+
+    Returns:
+        The model.
+
+    Example:
+        >>> from nltk import Tree
+        >>> model = train([Tree.fromstring("(S (NP (NNS owls)) (VP (VBP hunt)))")])
+        >>> print(model.parse(["bats", "hunt"]))
+        (S (NP (NNS bats)) (VP (VBP hunt)))
+    """
+    counts, nodes = count_trees(binarised(trees, plain, keep_functions))
+    return PCFG(PcfgParameters.of(counts, nodes, plain, not plain, keep_functions))

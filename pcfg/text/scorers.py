@@ -1,0 +1,62 @@
+"""Scorers for the two kinds of written grammar that are not quite a PCFG."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from chartparser.constraints import constrained_forest
+from chartparser.lexicon.plain import Lookup
+from chartparser.options import Options
+from chartparser.results import Parse
+from chartparser.scorers import RuleScorer
+from chartparser.symbols import SymbolTable
+from cython_ext import Forest, Grammar, RuleScores
+from pcfg.text.normal_form import KernelRule
+
+
+class _WholeGrammarScorer(RuleScorer):
+    """It takes a figure from the forest of all parses, whichever grammar found the tree."""
+
+    def __init__(self, grammar: Grammar, symbols: SymbolTable, rules: Sequence[KernelRule]) -> None:
+        self._grammar, self._symbols, self._rules = grammar, symbols, rules
+
+    def _forest(self, lookup: Lookup, options: Options) -> Forest:
+        return constrained_forest(self._grammar, self._symbols, lookup.words(), options)
+
+
+class BestEmptiesScorer(_WholeGrammarScorer):
+    """For sampling from a grammar with empty rules.
+
+    A tree shows only the best of its empty subtrees, so only that one may win votes for it. The
+    sentence's probability still sums over them all.
+    """
+
+    def amend(self, parse: Parse, lookup: Lookup, options: Options) -> Parse:
+        if parse.status != "ok":
+            return parse
+        return replace(parse, sentence_log_prob=RuleScores(self._forest(lookup, options)).log_prob)
+
+
+class ParseCounter(_WholeGrammarScorer):
+    """For a grammar without weights, which has a number of parses in place of probabilities."""
+
+    def amend(self, parse: Parse, lookup: Lookup, options: Options) -> Parse:
+        count = self._count_parses(self._forest(lookup, options)) if options.sums else None
+        return replace(parse.with_logs(lambda _: None), brackets=None, parse_count=count)
+
+    def _count_parses(self, forest: Forest) -> int | Literal["infinite"]:
+        """The inside recurrence in Python's integers. Every item of the forest is in a parse."""
+        items, edges = forest.item_table, forest.edge_table
+        counts = np.ones(len(items) + 1, object)  # the last stands for a child of −1
+        for item in reversed(range(len(items))):
+            rules, left, right = edges[items[item, 3] : items[item, 4]].T
+            products = counts[left] * counts[right]
+            for edge in np.flatnonzero((left >= 0) & (right < 0)):
+                parses = self._rules[rules[edge]].parses
+                if parses is None or left[edge] <= item:
+                    return "infinite"
+                products[edge] *= parses
+            counts[item] = products.sum()
+        return int(counts[forest.root]) if forest else 0
