@@ -61,7 +61,7 @@ def _span_table(
 
 
 def average(
-    said: MemberPosteriors,
+    votes: MemberPosteriors,
     pruner: Pruner,
     forest_weights: Sequence[float] | Reals,
     span_weights: Sequence[float],
@@ -70,10 +70,12 @@ def average(
 
     Tags and the wrapper root are left to the forest scorers, whose weights sum to 1.
     """
-    weights = np.array([*forest_weights, *span_weights])[said.members]
+    weights = np.array([*forest_weights, *span_weights])[votes.members]
     if span_weights:
-        is_shared = pruner.symbols.is_phrase[said.rows[:, 2]] & (said.members < len(forest_weights))
+        is_shared = pruner.symbols.is_phrase[votes.rows[:, 2]] & (
+            votes.members < len(forest_weights)
+        )
         weights *= 1 - sum(span_weights) * is_shared
-    spans = SpanPosteriors(pruner.grammar, said.words)
-    spans.add(said.rows[weights > 0], (weights * said.posteriors)[weights > 0])
+    spans = SpanPosteriors(pruner.grammar, votes.words)
+    spans.add(votes.rows[weights > 0], (weights * votes.posteriors)[weights > 0])
     return spans

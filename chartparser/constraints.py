@@ -1,4 +1,4 @@
-"""Holding a parse to required brackets and to a root label."""
+"""Constrained parsing: only the parses that have given brackets, or a given root label."""
 
 from collections.abc import Sequence
 from numbers import Integral
@@ -17,6 +17,8 @@ BRACKET_COST = 0.45  # a bracket is worth having if its posterior is higher
 
 
 class Constraint(NamedTuple):
+    """A phrase that the parse must have, over the words from `start` to `end` − 1."""
+
     label: str | None
     start: int
     end: int
@@ -33,7 +35,7 @@ class Constraint(NamedTuple):
 
 
 def constraints_of(options: Options, length: int) -> list[Constraint]:
-    """Raises InputError if they do not fit a sentence of this length, or each other."""
+    """Those of the options. Raises InputError if they do not fit the sentence, or each other."""
     found: list[Constraint] = []
     for bracket in options.brackets:
         *label, start, end = bracket if len(bracket) in (2, 3) else (None, None)
@@ -59,19 +61,19 @@ def constrained_forest(
     threshold: float = 0,
 ) -> Forest:
     """As cython_ext.parse_forest, with only the parses that meet the options' constraints."""
-    if not (required := constraints_of(options, words.length)):
+    if not (constraints := constraints_of(options, words.length)):
         return kernels.parse_forest(grammar, words, options.budget, threshold)
-    verdicts = [each.verdicts(symbols) for each in required]
-    # Pruning must not spend its beam on what is ruled out. It runs on grammars with folded chains,
-    # where the one symbol that branches over a span has all of its labels.
+    verdicts = [each.verdicts(symbols) for each in constraints]
+    # The pruner must not keep what the constraints rule out, in place of what they allow. Its
+    # grammar folds each unary chain into one symbol, so that symbol must meet the constraint.
     barred = [
         (start, end, symbol)
-        for (label, start, end, _), own in zip(required, verdicts, strict=True)
+        for (label, start, end, _), own in zip(constraints, verdicts, strict=True)
         if threshold and end - start > 1 and label not in symbols.wrappers
         for symbol, verdict in enumerate(own)
         if verdict != Verdict.MEETS
     ]
-    spans = [each[1:3] for each in required]
+    spans = [each[1:3] for each in constraints]
     forest = kernels.parse_forest(grammar, words, options.budget, threshold, spans, barred)
     for span, own in zip(spans, verdicts, strict=True):
         forest = kernels.require(forest, *span, own)
@@ -85,12 +87,16 @@ def best_brackets(
     options: Options,
     cost: float = BRACKET_COST,
 ) -> FlatTree:
-    """A required span may share its posterior among labels, so the likeliest one gets a bonus."""
-    if required := constraints_of(options, len(tokens)):
+    """The tree of the best brackets, with the constraints among them.
+
+    A constrained span's posterior may be spread over several labels, so that none would be worth
+    having. The likeliest of them therefore gets a bonus.
+    """
+    if constraints := constraints_of(options, len(tokens)):
         rows, posteriors = spans.table()
         spans = SpanPosteriors(spans.grammar, spans.words)
         spans.add(rows, posteriors)
-        for each in required:
+        for each in constraints:
             meets = np.array([own == Verdict.MEETS for own in each.verdicts(symbols)])
             fits = (rows[:, :2] == each[1:3]).all(axis=1) & meets[rows[:, 2]]
             if fits.any() and (each.label or not (fits & (rows[:, 3] == WORD)).any()):

@@ -70,9 +70,11 @@ class Counts:
 
 @dataclass(frozen=True)
 class Nodes:
-    """A treebank's distinct subtrees: first those of each production in turn, then one per leaf.
+    """A treebank's distinct subtrees. If (NP (DT the) (NN owl)) occurs twice, it is still one node.
 
-    A production is a rule with a kind of node. Unless kinds were asked for, all are of kind 0.
+    The nodes that have a rule come first, grouped by production, and then one for each tagged word.
+    A *production* is a rule with a kind of node: DOP's limits on head words tell nodes apart by the
+    side of their head child. If no kinds were asked for, all are of kind 0.
     """
 
     rules: Ints  # [production]
@@ -110,7 +112,7 @@ def count_trees(trees: Iterable[FlatTree], kinds: Kinds | None = None) -> tuple[
 
     shapes = np.column_stack([symbol[:-1], rows[:, 1:]])  # as rows, with symbols for children
     shapes[inner, 1:3] = symbol[rows[inner, 1:3]]
-    # Within a production, nodes with alike left children lie together, which the kernels like.
+    # Within a production, nodes go by their left child, so the kernels read memory in order.
     inner = inner[np.lexsort((*shapes[rows[inner, 1]].T[::-1], *shapes[inner].T[::-1]))]
     changes = np.diff(shapes[inner], axis=0, prepend=-2) != 0
     new_rule, firsts = changes[:, :3].any(axis=1), np.flatnonzero(changes.any(axis=1))

@@ -19,14 +19,37 @@ DEFAULT_SAMPLE_CAP = 10_000  # with `error`
 
 @dataclass(frozen=True)
 class Options:
-    """How to parse. docs/parsing.md explains each of these."""
+    """How to parse. Each field is also a keyword of `Model.parse`.
 
-    decode: Decoder | None = None  # None for the model's own default
-    brackets: Sequence[tuple[int, int] | tuple[str, int, int]] = ()  # that the parse must have
+    Attributes:
+        decode: How to pick the tree. None is the model's own default.
+        brackets: Spans (start, end) or (label, start, end) that the parse must have.
+        root: The label that the top phrase must have.
+        exact: Search without pruning.
+        pruning: A factor on every pruning threshold. Above 1 is faster, and below 1 more thorough.
+        tagger: Whether the tagger helps the lexicon, under the brackets decoder.
+        samples: How many derivations to draw.
+        error: Sample until the chance of having missed the likeliest parse is at most this.
+        seed: The seed for sampling.
+        k_best: Give this many of the best trees.
+        simplest_of: Among how many of the likeliest parses the simplicity decoder chooses.
+        derivation: Give the fragments of a DOP derivation.
+        posteriors: Give each bracket's posterior.
+        max_length: A sentence with more words gets a fallback tree.
+        memory_mb: The budget for one sentence's search, in megabytes.
+        sums: Find `sentence_log_prob` and `parse_count` even where they take another pass.
+
+    Example:
+        >>> Options(decode="sample", samples=100).sample_count
+        100
+    """
+
+    decode: Decoder | None = None
+    brackets: Sequence[tuple[int, int] | tuple[str, int, int]] = ()
     root: str | None = None
     exact: bool = False
-    pruning: float = 1.0  # a factor on every threshold
-    tagger: bool = True  # whether `brackets` may use it
+    pruning: float = 1.0
+    tagger: bool = True
     samples: int | None = None
     error: float | None = None
     seed: int = 0
@@ -36,7 +59,7 @@ class Options:
     posteriors: bool = False
     max_length: int = 500
     memory_mb: int = 2048
-    sums: bool = True  # whether to find sentence_log_prob and parse_count where they cost extra
+    sums: bool = True
 
     def __post_init__(self) -> None:
         if self.decode not in (None, *get_args(Decoder)):
@@ -83,12 +106,15 @@ class Options:
 
     @property
     def is_constrained(self) -> bool:
+        """Whether the parse must have some brackets or a root label."""
         return bool(self.brackets or self.root)
 
     @property
     def sample_count(self) -> int:
+        """The most derivations to draw, with the default filled in."""
         return self.samples or (DEFAULT_SAMPLE_CAP if self.error else DEFAULT_SAMPLES)
 
     @property
     def budget(self) -> int:
+        """`memory_mb` in bytes."""
         return self.memory_mb << 20

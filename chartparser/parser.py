@@ -176,10 +176,10 @@ class Parser:
         """The last stage: the tree that the decoder picks, or None if there is no parse."""
         options, scorer = search.options, self.scorer
         decoder = self.decoder(options)
-        if decoder == "brackets" and (said := self.member_posteriors(search, tokens)):
+        if decoder == "brackets" and (votes := self.member_posteriors(search, tokens)):
             assert self.pruner
             weights = [weight for _, weight in self.voters] or [1.0]
-            spans = average(said, self.pruner, weights, [weight for _, weight in self.span_voters])
+            spans = average(votes, self.pruner, weights, [weight for _, weight in self.span_voters])
             if scorer and not search.scores(scorer):
                 return None
             parse = bracket_parse(self.pruner.symbols, spans, tokens, options, self.bracket_cost)

@@ -1,4 +1,8 @@
-"""Coarse-to-fine pruning: a small grammar fills the chart, the real one sees what survives."""
+"""Coarse-to-fine pruning (Charniak and Johnson 2005).
+
+The grammar's symbols are annotated, as in NP^S. A much smaller grammar without the annotation fills
+the whole chart, and the annotated grammar then sees only the edges that the small one finds likely.
+"""
 
 from copy import copy
 from typing import NamedTuple
@@ -19,7 +23,8 @@ class Beam(NamedTuple):
     min_edge_posterior: float
 
 
-# The first takes a quarter less time. It costs a PCFG or DOP under 0.1 F1, and hidden states more.
+# The fast beam takes a quarter less time. It costs a PCFG or DOP under 0.1 F1, and a latent grammar
+# more, so that one uses the wide beam.
 FAST_BEAM, WIDE_BEAM = Beam(1e-3, 6e-5), Beam(1e-4, 3e-5)
 LAST_BEAM = Beam(0, 1e-7)  # if the annotated grammar finds no parse among the survivors
 MAX_TAG_SHARE = 0.05
@@ -76,7 +81,11 @@ class Pruner:
         return probs
 
     def prune(self, lookup: Lookup, options: Options) -> RuleScores:
-        """The pruned fine forest, or the coarse one if only that has a parse."""
+        """The annotated PCFG's scores for the forest that survives.
+
+        If the annotated grammar has no parse in it, even with a wider beam, these are the coarse
+        grammar's scores instead. They are false if that has none either.
+        """
         words = lookup.words()
         for beam in (self.beam, LAST_BEAM):
             tags = lookup.words_with(self.likely_tags(words, beam, options.pruning))

@@ -43,7 +43,36 @@ class UsedFragment(NamedTuple):
 
 @dataclass(frozen=True)
 class Parse:
-    """One sentence's result. Logs are natural, and None where the model defines no such figure."""
+    """One sentence's result. `str(parse)` is its tree in brackets.
+
+    Logs are natural. A figure is None where the model does not define it, or it was not asked for.
+
+    Attributes:
+        tokens: The words.
+        flat: The tree in compact form; `tree` gives an nltk.Tree.
+        status: "ok", "fallback" for a flat tree, or "empty"; for a broken lattice, "error".
+        reason: Why it is not an ordinary parse.
+        exact: Whether the search was complete.
+        log_prob: Of the derivation under viterbi and shortest, and otherwise of the tree.
+        sentence_log_prob: Of the sentence, summed over its parses.
+        parse_count: The number of parses, under a grammar without weights.
+        samples: How many derivations were drawn.
+        share: The winning tree's share of them.
+        error_bound: The chance that sampling missed a likelier tree, at most.
+        k_best: The best trees, each with its `log_prob`.
+        derivation: DOP's fragments, leftmost first.
+        brackets: Each phrase with its posterior.
+        offsets: For raw text, the start and end of each token in it.
+        line: For running text, the line on which the paragraph starts.
+        fragment_numbers: With a derivation, the fragment that each node of `flat` belongs to.
+        sum_is_exact: Whether `sentence_log_prob` is exact, though the tree's search was pruned.
+
+    Example:
+        >>> from pcfg import TextGrammar
+        >>> parse = TextGrammar.from_string("S -> 'owls' 'hunt' [1.0]").parse("owls hunt")
+        >>> str(parse), parse.status, parse.log_prob
+        ('(S owls hunt)', 'ok', 0.0)
+    """
 
     tokens: tuple[str, ...]
     flat: FlatTree
@@ -59,10 +88,10 @@ class Parse:
     k_best: tuple[Alternative, ...] | None = None
     derivation: tuple[UsedFragment, ...] | None = None
     brackets: tuple[Bracket, ...] | None = None
-    offsets: tuple[tuple[int, int], ...] | None = None  # of each token in raw text
-    line: int | None = None  # where its paragraph starts
-    fragment_numbers: tuple[int | None, ...] = ()  # with a derivation, for each node of `flat`
-    sum_is_exact: bool = False  # though `exact` is false
+    offsets: tuple[tuple[int, int], ...] | None = None
+    line: int | None = None
+    fragment_numbers: tuple[int | None, ...] = ()
+    sum_is_exact: bool = False
 
     @property
     def lower_bound(self) -> bool:
@@ -70,13 +99,13 @@ class Parse:
         return self.sentence_log_prob is not None and not (self.exact or self.sum_is_exact)
 
     def remarking(self, remark: str | None) -> Self:
-        """With something more to say about how it was found."""
+        """A copy with this remark added to its `reason`."""
         return (
             replace(self, reason="; ".join(filter(None, [self.reason, remark]))) if remark else self
         )
 
     def with_logs(self, change: Callable[[float], float | None]) -> "Parse":
-        """With a change to each log probability of the whole sentence."""
+        """A copy in which a function has changed each log probability of the whole sentence."""
 
         def changed(log_prob: float | None) -> float | None:
             return None if log_prob is None else change(log_prob)
@@ -90,10 +119,11 @@ class Parse:
 
     @property
     def tree(self) -> "nltk.Tree":
+        """The tree as an nltk.Tree."""
         return self.flat.to_nltk()
 
     def draw(self, style: Style = "text") -> str:
-        """A picture, in which the fragments of a derivation stand apart."""
+        """Draw the tree as "text", "svg" or "latex". A derivation's fragments stand apart."""
         return draw(self.flat, style, self.fragment_numbers)
 
     def _repr_svg_(self) -> str | None:

@@ -22,7 +22,22 @@ _MODULES = {"dop": "dop", "ensemble": "dopkit.ensemble"}
 
 
 def load(path: Source, encoding: str = "utf-8") -> Model:
-    """A trained parser, or text in the given encoding: an NLTK grammar or a list of fragments."""
+    """Open a parser.
+
+    Args:
+        path: A model file, a written grammar or a list of fragments.
+        encoding: That of a grammar or a list.
+
+    Returns:
+        The model.
+
+    Example:
+        >>> import pcfg, tempfile, treebanks
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     pcfg.train(treebanks.sample()).save(f"{folder}/my.pcfg")
+        ...     load(f"{folder}/my.pcfg")
+        <pcfg model of 360 trees>
+    """
     if not isinstance(model := load_any(path, encoding), Model):
         raise InputError(
             f"{name_of(path)} is an n-gram model, not a grammar; it is for dopkit ngram score"
@@ -31,6 +46,7 @@ def load(path: Source, encoding: str = "utf-8") -> Model:
 
 
 def load_any(path: Source, encoding: str = "utf-8") -> "Model | WordModel":
+    """As `load`, but the file may hold an n-gram model too."""
     if Path(path).is_dir():
         raise InputError(f"{path} is a folder, not a model; dopkit train makes one of a treebank")
     if path == STANDARD_INPUT or not is_model_file(path):

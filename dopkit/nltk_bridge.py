@@ -18,7 +18,18 @@ from treebanks.tree import FlatTree
 
 
 def to_nltk(model: Model) -> nltk.CFG:
-    """A PCFG's rules as an nltk.PCFG, or as an nltk.CFG if they have no weights."""
+    """Give a PCFG's rules as an NLTK grammar.
+
+    Args:
+        model: A trained PCFG or a written grammar.
+
+    Returns:
+        An nltk.PCFG, or an nltk.CFG if the rules have no weights.
+
+    Example:
+        >>> to_nltk(TextGrammar.from_string("S -> 'owls' [1.0]")).productions()
+        [S -> 'owls' [1.0]]
+    """
     grammar, productions = context_free(model, NEEDS_RULES).exported_rules(), []
     for parent, children, prob, _ in grammar.rules:
         sides = (
@@ -35,10 +46,15 @@ def to_nltk(model: Model) -> nltk.CFG:
 
 
 class Parser(ParserI):  # type: ignore[misc]
-    """An NLTK parser, from a model, its file or an NLTK grammar. Keywords are those of Options.
+    """Any model behind NLTK's interface for parsers.
 
-    It gives one tree, or `k_best`, or none if there is no parse. A tree that has a probability is
-    an nltk.ProbabilisticTree.
+    Args:
+        grammar: A model, its file, or an NLTK grammar.
+        **options: Fields of `Options`, such as `k_best=3`.
+
+    Example:
+        >>> print(*Parser(nltk.CFG.fromstring("S -> 'owls' 'hunt'")).parse(["owls", "hunt"]))
+        (S owls hunt)
     """
 
     def __init__(self, grammar: Model | nltk.CFG | Source, **options: Any) -> None:
@@ -50,10 +66,19 @@ class Parser(ParserI):  # type: ignore[misc]
         self.model.decoder(self._options)
 
     def grammar(self) -> nltk.CFG:
+        """The rules as an NLTK grammar."""
         return self._grammar or to_nltk(self.model)
 
     def parse(self, sent: Iterable[str] | str) -> Iterator[nltk.Tree]:
-        """As in NLTK, a word that an NLTK grammar lacks raises ValueError."""
+        """Parse a list of tokens, or raw text.
+
+        Returns:
+            One tree, or `k_best` of them, or none if there is no parse. A tree that has a
+                probability is an nltk.ProbabilisticTree.
+
+        Raises:
+            ValueError: As in NLTK, if an NLTK grammar lacks one of the words.
+        """
         tokens = self.model.tokenise(sent) if isinstance(sent, str) else list(sent)
         parse = self.model.parse(tokens, None, self._options)
         if parse.status == "ok":
@@ -68,7 +93,15 @@ class Parser(ParserI):  # type: ignore[misc]
 class ViterbiParser(Parser):
     """Takes the place of nltk.ViterbiParser.
 
-    It prints no trace, and it ignores `max_time`: `max_length` and `memory_mb` bound its search.
+    Args:
+        grammar: A model, its file, or an NLTK grammar.
+        trace: Ignored.
+        max_time: Ignored: the options `max_length` and `memory_mb` bound the search.
+        **options: Fields of `Options`.
+
+    Example:
+        >>> print(*ViterbiParser(nltk.PCFG.fromstring("S -> 'owls' [1.0]")).parse(["owls"]))
+        (S owls) (p=1)
     """
 
     def __init__(

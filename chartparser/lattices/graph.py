@@ -38,7 +38,7 @@ def trimmed(edges: list[Edge], end: int) -> list[Edge]:
 
 
 def pushed(edges: list[Edge]) -> list[Edge]:
-    """All paths shifted alike, so that the best way on from every node weighs exactly 0."""
+    """Weight pushing: all paths shift alike, so that the best way on from any node weighs 0."""
     best = [-math.inf] * last_node(edges) + [0.0]
     for edge in reversed(edges):
         best[edge.start] = max(best[edge.start], edge.weight + best[edge.end])

@@ -23,7 +23,21 @@ Link = TypeVar("Link", bound=tuple[Any, ...])  # it begins with its start and it
 
 
 class Arc(NamedTuple):
-    """Scores are natural logs, so higher is better. Times are in seconds."""
+    """One word of a lattice, or a null arc.
+
+    Attributes:
+        start: The node that it leaves. Nodes can have any names.
+        end: The node that it enters.
+        word: None for silence.
+        acoustic: The recogniser's acoustic score, as a natural log.
+        lm: Its language-model score, likewise.
+        start_time: In seconds.
+        end_time: In seconds.
+
+    Example:
+        >>> Arc(0, 1, "book(2)", -100.0).spoken
+        'book'
+    """
 
     start: Hashable
     end: Hashable
@@ -40,17 +54,35 @@ class Arc(NamedTuple):
 
 
 class Lattice(NamedTuple):
+    """A graph of the words that a speech recogniser may have heard.
+
+    Attributes:
+        arcs: Its words.
+        start: The first node; by default, the one that no arc enters.
+        end: The last node; by default, the one that no arc leaves.
+        name: The utterance's.
+        place: Its file and line, for messages.
+        acoustic_scale: The weight that the recogniser suggests for its acoustic scores.
+        word_penalty: What the recogniser suggests adding for each word.
+        problem: Why it could not be read, if it could not.
+
+    Example:
+        >>> [arc.word for arc in Lattice.of([(0, 1, "owls"), (1, 2, "hunt", -3)]).arcs]
+        ['owls', 'hunt']
+    """
+
     arcs: Sequence[Arc]
-    start: Hashable | None = None  # by default, the one node that no arc enters
-    end: Hashable | None = None  # or leaves
+    start: Hashable | None = None
+    end: Hashable | None = None
     name: str = ""
-    place: str = ""  # for messages
-    acoustic_scale: float = 1.0  # these two are what the recogniser suggests
+    place: str = ""
+    acoustic_scale: float = 1.0
     word_penalty: float = 0.0
-    problem: str | None = None  # why it could not be read
+    problem: str | None = None
 
     @classmethod
     def of(cls, arcs: Iterable[Sequence[Any]]) -> "Lattice":
+        """Make a lattice of tuples (start, end, word, acoustic score), and check them."""
         return cls([_checked(arc) for arc in arcs])
 
     def numbered(self) -> list[Arc]:

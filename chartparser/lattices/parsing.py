@@ -34,7 +34,14 @@ _PRUNING = 0.03
 
 @dataclass(frozen=True)
 class Scales:
-    """How a lattice's own scores count. None is what the lattice suggests."""
+    """How much a lattice's own scores count beside the grammar's.
+
+    Attributes:
+        acoustic_scale: The weight of the acoustic scores. None is what the lattice suggests.
+        word_penalty: Added to a path's log score for each word. None is what the lattice suggests.
+        lm_scale: The weight of the recogniser's language model.
+        max_nodes: A lattice with more nodes is pruned first.
+    """
 
     acoustic_scale: float | None = None
     word_penalty: float | None = None
@@ -71,14 +78,26 @@ class LatticeParse(Parse):
 
 
 class LatticeParser:
-    """A model with its options. Threads can share one."""
+    """A model that is set up to parse many lattices. Threads can share one.
+
+    Args:
+        model: Any parser.
+        options: How to parse. The default decoder is viterbi, if the model has it.
+        scales: How much the lattices' own scores count.
+
+    Example:
+        >>> from pcfg import TextGrammar
+        >>> parser = LatticeParser(TextGrammar.from_string("S -> 'owls' [1.0]"))
+        >>> parser.parse(Lattice.of([(0, 1, "howls", -1), (0, 1, "owls", -2)])).words
+        ('owls',)
+    """
 
     def __init__(
         self, model: Model, options: Options | None = None, scales: Scales | None = None
     ) -> None:
         options, self.scales = options or Options(), scales or Scales()
         if options.is_constrained:
-            raise InputError("a lattice's parse cannot be held to brackets or a root label")
+            raise InputError("a lattice's parse cannot be constrained to brackets or a root label")
         self.model, parser = model, model.parser
         decoder = parser.decoder(options, "viterbi" if "viterbi" in parser.decoders else None)
         self.options = replace(options, decode=decoder)
@@ -89,7 +108,15 @@ class LatticeParser:
         self._vocabulary = Vocabulary(model)
 
     def parse(self, lattice: Lattice, number: int = 0) -> LatticeParse:
-        """A broken lattice gets the status "error". Its `number` in a batch seeds its samples."""
+        """Choose a lattice's words, and parse them.
+
+        Args:
+            lattice: One that is broken gets the status "error".
+            number: Its place in a corpus, which seeds its samples.
+
+        Returns:
+            A `Parse`, with the words' times and scores too.
+        """
         try:
             arcs = lattice.numbered()
         except InputError as error:
@@ -210,14 +237,25 @@ def _weight(path: list[Edge]) -> float:
 def parse_lattice(
     model: Model, lattice: Lattice | Iterable[Sequence[Any]], **settings: Any
 ) -> LatticeParse:
-    """Parse a Lattice, or arcs (start, end, word, log score). Raises InputError if it is broken.
+    """Let a grammar choose the words of one lattice, and parse them.
 
-    Keyword arguments are those of Options and of Scales.
+    Args:
+        model: Any parser.
+        lattice: A `Lattice`, or its arcs as tuples (start, end, word, log score).
+        **settings: Fields of `Options` and of `Scales`.
 
-    >>> from pcfg import TextGrammar
-    >>> grammar = TextGrammar.from_string("S -> 'owls' 'hunt' [0.9] | 'owls' 'hint' [0.1]")
-    >>> parse_lattice(grammar, [(0, 1, "owls"), (1, 2, "hunt", -101), (1, 2, "hint", -100)]).tokens
-    ('owls', 'hunt')
+    Returns:
+        A `Parse`, with the words' times and scores too.
+
+    Raises:
+        InputError: If the lattice is broken.
+
+    Example:
+        >>> from pcfg import TextGrammar
+        >>> grammar = TextGrammar.from_string("S -> 'owls' 'hunt' [0.9] | 'owls' 'hint' [0.1]")
+        >>> arcs = [(0, 1, "owls"), (1, 2, "hunt", -101), (1, 2, "hint", -100)]
+        >>> parse_lattice(grammar, arcs).tokens
+        ('owls', 'hunt')
     """
     scales = Scales(**{x.name: settings.pop(x.name) for x in fields(Scales) if x.name in settings})
     parser = LatticeParser(model, Options(**settings), scales)

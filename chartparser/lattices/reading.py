@@ -17,9 +17,22 @@ _OPENFST_MAGIC = (2125659606).to_bytes(4, "little")
 def read_lattices(
     *sources: Source, symbols: Source | None = None, encoding: str = "utf-8"
 ) -> Iterator[Lattice]:
-    """Each lattice in these files or folders. One that is broken comes with its `problem`.
+    """Read lattices in HTK's, OpenFst's or Kaldi's text format.
 
-    symbols: OpenFst's table of words, for lattices that have only their numbers.
+    Args:
+        *sources: Files or folders.
+        symbols: OpenFst's table of words, for lattices that have only their numbers.
+        encoding: That of all the files.
+
+    Returns:
+        Each lattice in turn. One that is broken comes with its `problem`.
+
+    Example:
+        >>> import pathlib, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     _ = pathlib.Path(folder, "heard.fst").write_text("0 1 owls 2.5\\n1")
+        ...     [(own.name, own.arcs[0].word) for own in read_lattices(folder)]
+        [('heard', 'owls')]
     """
     table = None if symbols is None else fst.read_symbols(symbols, encoding)
     for file in (file for source in sources for file in files_in(source)):

@@ -1,4 +1,4 @@
-"""A tagger that sees a word's neighbours and its spelling, as a second opinion for the lexicon.
+"""A tagger that sees a word's neighbours and its spelling, where the lexicon sees neither.
 
 Whatever puts a word under a tag is multiplied by a *boost*: a power of P(tag | sentence). The power
 is below 1, since the grammar has seen much of the same evidence. Boosted scores rank trees better,

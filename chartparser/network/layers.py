@@ -93,21 +93,24 @@ def lstm(weight: Weight, inputs: Reals) -> tuple[Reals, Backward]:
     gates, size = _both_ways(inputs), weight.values.shape[1]
     cells = np.zeros((len(gates) + 1, *gates.shape[1:3], size), gates.dtype)
     states = np.zeros_like(cells)
-    keep, show, news = np.split(gates, 3, axis=3)  # each gate g, in (−1, 1), opens by (1 + g) / 2
+    # A gate g lies in (−1, 1), and opens by (1 + g) / 2.
+    forget, output, candidates = np.split(gates, 3, axis=3)
     for step, own in enumerate(gates):
         own += states[step] @ weight.values
         np.tanh(own, out=own)
-        cells[step + 1] = news[step] + (0.5 + 0.5 * keep[step]) * (cells[step] - news[step])
-        np.multiply(0.5 + 0.5 * show[step], cells[step + 1], out=states[step + 1])
+        cells[step + 1] = candidates[step] + (0.5 + 0.5 * forget[step]) * (
+            cells[step] - candidates[step]
+        )
+        np.multiply(0.5 + 0.5 * output[step], cells[step + 1], out=states[step + 1])
 
     def backward(gradients: Reals) -> Reals:
         gradients, back = _both_ways(gradients), np.ascontiguousarray(weight.values.swapaxes(1, 2))
         to_gates, to_cell, to_state = np.empty_like(gates), 0 * cells[0], 0 * cells[0]
         for step in reversed(range(len(gates))):
             to_state += gradients[step]
-            to_cell += to_state * (0.5 + 0.5 * show[step])
-            kept, own = 0.5 + 0.5 * keep[step], to_gates[step]
-            own[..., :size] = 0.5 * to_cell * (cells[step] - news[step])
+            to_cell += to_state * (0.5 + 0.5 * output[step])
+            kept, own = 0.5 + 0.5 * forget[step], to_gates[step]
+            own[..., :size] = 0.5 * to_cell * (cells[step] - candidates[step])
             own[..., size:-size] = 0.5 * to_state * cells[step + 1]
             own[..., -size:] = to_cell * (1 - kept)
             own *= 1 - gates[step] ** 2

@@ -24,12 +24,12 @@ EPOCH_RANGE = 3, 20
 BATCH_WORDS = 500
 RATE = 3e-3
 DROPOUT = 0.25
-HIDING = 2  # a word seen this often passes for a new one half of the time
+WORD_DROPOUT_COUNT = 2  # a word seen this often is treated as unknown half of the time
 
 
 class Case(NamedTuple):
     rows: Ints
-    hiding: Reals  # [time] the chance that the word passes for a new one
+    word_dropout: Reals  # [time] the chance that the word is treated as unknown
     phrases: Ints  # rows (start, end, label)
     tags: Ints
 
@@ -88,12 +88,15 @@ def _cases(
     tags: dict[str | None, int] = {}
     cases = []
     for tree in trees:
-        hiding = [0.05 + HIDING / (HIDING + counts[word.lower()]) for word in tree.words()]
+        word_dropout = [
+            0.05 + WORD_DROPOUT_COUNT / (WORD_DROPOUT_COUNT + counts[word.lower()])
+            for word in tree.words()
+        ]
         phrases = [(*span, labels.get(chain, 0)) for span, chain in _chains(tree).items()]
         cases.append(
             Case(
                 network.rows_of(tree.words()).astype(np.int32),
-                np.array([0, *hiding, 0]),
+                np.array([0, *word_dropout, 0]),
                 np.array(phrases, np.int32).reshape(-1, 3),
                 np.array([tags.setdefault(tag, len(tags)) for tag in tree.tags()]),
             )
@@ -126,8 +129,8 @@ class Trainer:
     def find_gradients(self, batch: list[Case]) -> float:
         """Leave the gradients in the weights, and return the loss."""
         rows = np.stack([case.rows for case in batch], axis=1)
-        hiding = np.stack([case.hiding for case in batch], axis=1)
-        rows[self._random.random(hiding.shape) < hiding, 0] = UNKNOWN
+        word_dropout = np.stack([case.word_dropout for case in batch], axis=1)
+        rows[self._random.random(word_dropout.shape) < word_dropout, 0] = UNKNOWN
         gold = np.zeros((len(rows) - 1, len(rows) - 1, len(batch)), int)
         for number, case in enumerate(batch):
             gold[case.phrases[:, 0], case.phrases[:, 1], number] = case.phrases[:, 2]

@@ -145,16 +145,16 @@ def tuned(ensemble: Ensemble, golds: Sequence[FlatTree], report: Report) -> Ense
     requests = [Request(tuple(gold.words()), None, Options()) for gold in short]
     for gold, lookup in zip(short, parser.look_up(requests), strict=True):
         with suppress(BudgetError):
-            if said := parser.member_posteriors(parser.search(lookup, Options()), gold.words()):
-                cases.append((gold, said))
+            if votes := parser.member_posteriors(parser.search(lookup, Options()), gold.words()):
+                cases.append((gold, votes))
 
     @cache
     def f1(choice: Choice) -> float:
         mixture, decode = _mixture(parameters.latents, choice), pruner.symbols.bracketed_tree
         weights = mixture.grammar_weights, [mixture.network_weight] * len(parser.span_voters)
         trees = (
-            decode(average(said, pruner, *weights), gold.words(), mixture.bracket_cost)
-            for gold, said in cases
+            decode(average(votes, pruner, *weights), gold.words(), mixture.bracket_cost)
+            for gold, votes in cases
         )
         return evaluate((gold for gold, _ in cases), trees, keep_functions=True).f1
 
