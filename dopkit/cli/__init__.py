@@ -13,13 +13,10 @@ from typer.core import TyperGroup
 
 from cython_ext import BudgetError
 from dopkit.cli.shared import note
-from dopkit.cli.usage import epilog
+from dopkit.cli.usage import COMMAND_GROUPS, epilog
 from treebanks import InputError, InputWarning
 
-COMMANDS = (
-    *("demo", "train", "parse", "eval", "draw", "fetch", "stats", "convert"),
-    *("info", "export", "generate", "em", "fragments", "experiment", "ngram", "collocations"),
-)
+COMMANDS = [name for summaries in COMMAND_GROUPS.values() for name in summaries]
 
 
 class _Commands(TyperGroup):
@@ -27,6 +24,13 @@ class _Commands(TyperGroup):
 
     def list_commands(self, ctx: Any) -> list[str]:
         return list(COMMANDS)
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        """List the commands by job, without importing any of them."""
+        width = max(map(len, COMMANDS))  # so that the groups line up
+        for job, summaries in COMMAND_GROUPS.items():
+            with formatter.section(job):
+                formatter.write_dl([(name.ljust(width), text) for name, text in summaries.items()])
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         for name in [cmd_name] if cmd_name in COMMANDS else COMMANDS:  # all, to suggest the nearest

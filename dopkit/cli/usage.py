@@ -1,4 +1,34 @@
-"""The examples at the end of each command's help."""
+"""Help text: the commands by job, and the examples at the end of each command's help."""
+
+# The summaries are here, and not taken from docstrings, so that --help imports no command.
+COMMAND_GROUPS = {
+    "Get started": {
+        "demo": "Train, parse, draw and score, on a bundled sample.",
+    },
+    "Work with treebanks": {
+        "fetch": "Download a treebank once, and print where it is.",
+        "stats": "Count a treebank's trees, words, phrases and tags.",
+        "convert": "Clean, binarise, filter, split or reformat trees.",
+        "draw": "Draw trees in the terminal, as SVG or for LaTeX.",
+        "fragments": "List a treebank's subtrees, with counts and probabilities.",
+    },
+    "Train and look into models": {
+        "train": "Train a PCFG, DOP model, latent grammar or ensemble.",
+        "em": "Learn a PCFG from sentences without trees.",
+        "info": "Show a model's settings, size and training data.",
+        "export": "Write a PCFG or an n-gram model as text.",
+        "generate": "Draw random sentences or trees from a model.",
+    },
+    "Parse and score": {
+        "parse": "Parse sentences or speech lattices.",
+        "eval": "Score parses against gold trees, or compare two parsers.",
+        "experiment": "Vary one setting, and test the differences in accuracy.",
+    },
+    "Model words": {
+        "ngram": "Train n-gram models; measure perplexity and surprisal.",
+        "collocations": "Rank the words that go together more often than by chance.",
+    },
+}
 
 EXAMPLES = {
     "": ["demo", "train dop treebank/ -o my.dop", "parse my.dop sentences.txt"],
