@@ -7,7 +7,7 @@ FUZZED := tests/test_fuzz.py tests/cython_ext tests/treebanks/test_raw_text.py \
 	tests/ngrams/test_grammar_ngrams.py \
 	$(addprefix tests/chartparser/test_, model_files.py constraints.py lattices.py)
 
-.PHONY: demo test lint fuzz clean
+.PHONY: demo test lint docs fuzz clean
 
 demo: .venv/installed
 	$(BIN)/dopkit demo
@@ -21,6 +21,10 @@ lint: .venv/installed .venv/tools
 	$(BIN)/cython-lint $(filter-out %.h, $(KERNELS))
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Open build/site/index.html to read the result. A broken link or docstring fails the build.
+docs: .venv/installed .venv/tools
+	$(BIN)/mkdocs build --strict
 
 # Builds a copy with the sanitizers, so that the kernels here stay as they are. Needs GCC.
 fuzz: .venv/installed .venv/tools
