@@ -24,6 +24,8 @@ markdown_extensions:
   - pymdownx.highlight
   - pymdownx.superfences
 
+hooks: [docs/api/word_markers.py]
+
 plugins:
   - search
   - mkdocstrings:
@@ -36,6 +38,8 @@ plugins:
             docstring_style: google
             show_if_no_docstring: true
             show_source: false
+            show_labels: false
+            show_attribute_values: false
             show_root_toc_entry: false
             show_root_members_full_path: true
             separate_signature: true
