@@ -138,7 +138,7 @@ def _distinct_subtrees(trees: Iterable[FlatTree], kinds: Kinds | None) -> _Table
     subtrees: dict[tuple[int, int, int, int], int] = {}
     preorders, tree_ends = list[int](), []
     for tree in filter(lambda tree: tree.leaves, trees):
-        labels, parents, leaves = tree
+        labels, parents, leaves = tree[:3]
         left, right = [-1] * (len(labels) + 1), [-1] * (len(labels) + 1)
         occurrences = []
         kind = kinds(tree) if kinds else [0] * len(labels)

@@ -4,7 +4,7 @@ from treebanks.download import fetch
 from treebanks.drawing.pictures import draw
 from treebanks.errors import InputError, InputWarning
 from treebanks.evaluation.score import Score, evaluate
-from treebanks.formats.penn import to_brackets
+from treebanks.formats.brackets import to_brackets
 from treebanks.formats.reading import read, read_flat, sample
 from treebanks.formats.writing import write
 from treebanks.statistics import statistics

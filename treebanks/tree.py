@@ -15,17 +15,73 @@ ROOT = "ROOT"  # the label given to a root that has none
 # Roots that only wrap a sentence. BLLIP writes S1, and the German treebanks VROOT.
 WRAPPERS = frozenset({ROOT, "TOP", "S1", "VROOT", "Root", "root", "Top", "top", ""})
 NO_PARSE = "NOPARSE"  # the label of a fallback tree
+_NEEDS_POSITIONS = "in a tree whose branches cross, each word needs a position of its own"
+
+
+class Attributes(NamedTuple):
+    """What a node may carry besides its label. A word's edge label belongs to the word's tag.
+
+    Attributes:
+        head: Whether the node is the head of its phrase.
+        function: Its grammatical function, such as the edge label `SB` of a German subject.
+        meaning: Its meaning, such as `d1(d2)`, in the notation of the treebank.
+        features: Pairs of a name and a value, such as `(("case", "nom"),)`.
+        folded: Binarising can fold a unary chain into one node, such as `S+VP`. That node has
+            the attributes of the VP, and this field keeps those above it, outermost first.
+    """
+
+    head: bool = False
+    function: str | None = None
+    meaning: str | None = None
+    features: tuple[tuple[str, str], ...] = ()
+    folded: tuple["Attributes", ...] = ()
+
+
+NO_ATTRIBUTES = Attributes()
 
 
 class FlatTree(NamedTuple):
-    """A tree's nodes in preorder. Words are nodes too. A failed parse has no nodes at all."""
+    """A tree as parallel sequences, which are faster to read and to train on than an nltk.Tree.
+
+    Nodes are numbered in preorder, which is the order in which brackets are written. Words are
+    nodes too. A failed parse has no nodes at all.
+
+    Args:
+        labels: Each node's label, or the word itself.
+        parents: Each node's parent, with −1 for the root.
+        leaves: The nodes that are words, in preorder.
+        positions: Each leaf's position in the sentence, from 0, for a tree whose branches cross.
+            It is empty if the leaves are in the order of the sentence.
+        attributes: Each node's `Attributes`. It is empty if no node has any.
+
+    Example:
+        In *woke him up*, the verb and its particle form a phrase with a gap:
+
+        >>> labels = ("VP", "V", "woke", "up", "him")
+        >>> tree = FlatTree(labels, (-1, 0, 1, 1, 0), leaves=(2, 3, 4), positions=(0, 2, 1))
+        >>> tree.words()
+        ['woke', 'him', 'up']
+    """
 
     labels: Sequence[str] = ()
-    parents: Sequence[int] = ()  # −1 for the root
-    leaves: Sequence[int] = ()  # the nodes that are words
+    parents: Sequence[int] = ()
+    leaves: Sequence[int] = ()
+    positions: Sequence[int] = ()
+    attributes: Sequence[Attributes] = ()
+
+    def attributes_of(self, node: int) -> Attributes:
+        """A node's attributes, which are all unset in a tree that has none."""
+        return self.attributes[node] if self.attributes else NO_ATTRIBUTES
+
+    def word_nodes(self) -> Sequence[int]:
+        """The leaves in the order of the sentence."""
+        if not self.positions:
+            return self.leaves
+        return [leaf for _, leaf in sorted(zip(self.positions, self.leaves, strict=True))]
 
     def words(self) -> list[str]:
-        return [self.labels[leaf] for leaf in self.leaves]
+        """The words in the order of the sentence."""
+        return [self.labels[leaf] for leaf in self.word_nodes()]
 
     def arities(self) -> list[int]:
         """Each node's number of children."""
@@ -39,14 +95,14 @@ class FlatTree(NamedTuple):
         parents = (*self.parents, -1)
         return [
             leaf - 1 if parents[leaf] == leaf - 1 != parents[leaf + 1] else None
-            for leaf in self.leaves
+            for leaf in self.word_nodes()
         ]
 
     def tags(self) -> list[str | None]:
         return [None if node is None else self.labels[node] for node in self.tag_nodes()]
 
     def spans(self) -> list[tuple[int, int]]:
-        """The words that each node covers, as (start, end)."""
+        """The words that each node covers, as (start, end). A span includes any gap in it."""
         starts, sizes, leaves = [], [0] * len(self.labels), set(self.leaves)
         position = 0
         for node in range(len(self.labels)):
@@ -56,7 +112,20 @@ class FlatTree(NamedTuple):
                 sizes[node] = 1
         for node in range(len(self.labels) - 1, 0, -1):
             sizes[self.parents[node]] += sizes[node]
-        return [(start, start + size) for start, size in zip(starts, sizes, strict=True)]
+        spans = [(start, start + size) for start, size in zip(starts, sizes, strict=True)]
+        if not self.positions:
+            return spans
+        covered = (self.positions[start:end] for start, end in spans)
+        return [(min(own, default=0), max(own, default=-1) + 1) for own in covered]
+
+    def with_ancestors(self, nodes: Iterable[int]) -> set[int]:
+        """These nodes and all that dominate them."""
+        found = set()
+        for node in nodes:
+            while node >= 0 and node not in found:
+                found.add(node)
+                node = self.parents[node]
+        return found
 
     def brackets(self) -> list[tuple[str, int, int]]:
         """Each phrase as (label, start, end), in preorder."""
@@ -71,8 +140,14 @@ class FlatTree(NamedTuple):
     def to_nltk(self) -> "nltk.Tree":
         from nltk import Tree
 
-        leaves = set(self.leaves)
-        nodes = [x if node in leaves else Tree(x, []) for node, x in enumerate(self.labels)]
+        leaves, labels = set(self.leaves), self.labels
+        if self.positions or self.attributes:
+            positions = dict(zip(self.leaves, self.positions, strict=False))
+            labels = [
+                _NltkLabel.of(label, self.attributes_of(node), positions.get(node))
+                for node, label in enumerate(labels)
+            ]
+        nodes = [x if node in leaves else Tree(x, []) for node, x in enumerate(labels)]
         for node, parent in zip(nodes[1:], self.parents[1:], strict=True):
             list.append(nodes[parent], node)  # type: ignore[arg-type]
         return nodes[0] if nodes else Tree("", [])
@@ -81,13 +156,38 @@ class FlatTree(NamedTuple):
 AnyTree: TypeAlias = Union[FlatTree, "nltk.Tree"]
 
 
+class _NltkLabel(str):
+    """Carries a node's attributes and position through an nltk.Tree. FlatTrees never hold one.
+
+    NLTK's copies and conversions keep only labels and words, so there is nowhere else to put them.
+    """
+
+    attributes: Attributes
+    position: int | None
+
+    @classmethod
+    def of(cls, text: str, attributes: Attributes, position: int | None) -> str:
+        if position is None and attributes == NO_ATTRIBUTES:
+            return text
+        label = cls(text)
+        label.attributes, label.position = attributes, position
+        return label
+
+
 class TreeBuilder:
-    """Collects a FlatTree's nodes, which must come in preorder."""
+    """Collects a FlatTree's nodes, which must come in preorder.
+
+    Attributes:
+        positions: If branches may cross, append each word's position. Numbers may be skipped.
+        attributes: By node, for those that have any.
+    """
 
     def __init__(self) -> None:
         self.labels: list[str] = []
         self.parents: list[int] = []
         self.leaves: list[int] = []
+        self.positions: list[int] = []
+        self.attributes: dict[int, Attributes] = {}
 
     def node(self, label: str, parent: int) -> int:
         self.labels.append(label)
@@ -100,13 +200,48 @@ class TreeBuilder:
             parent = self.node(label, parent)
         return parent
 
-    def word(self, word: str, parent: int) -> None:
-        self.leaves.append(len(self.labels))
+    def word(self, word: str, parent: int) -> int:
+        self.leaves.append(node := len(self.labels))
         self.labels.append(word)
         self.parents.append(parent)
+        return node
 
     def tree(self) -> FlatTree:
-        return FlatTree(tuple(self.labels), tuple(self.parents), tuple(self.leaves))
+        """The finished tree. It has positions and attributes only if they say something."""
+        tree = FlatTree(tuple(self.labels), tuple(self.parents), tuple(self.leaves))
+        if self.positions and self.positions != (in_order := sorted(self.positions)):
+            if len(rank := {old: new for new, old in enumerate(in_order)}) != len(self.leaves):
+                raise InputError(_NEEDS_POSITIONS)
+            tree = tree._replace(positions=tuple(rank[old] for old in self.positions))
+        if self.attributes and any(own != NO_ATTRIBUTES for own in self.attributes.values()):
+            filled = [self.attributes.get(node, NO_ATTRIBUTES) for node in range(len(self.labels))]
+            tree = tree._replace(attributes=tuple(filled))
+        return tree
+
+
+def rebuilt(tree: FlatTree, chains: Iterable[Sequence[str]]) -> FlatTree:
+    """Replace each node by a unary chain of labels, outermost first.
+
+    One label renames the node. An empty chain removes it, and its children move up. The last
+    label of a chain takes the node's attributes, and is a word if the node was one.
+
+    >>> tree = FlatTree(("S", "X", "owls"), (-1, 0, 1), (2,))
+    >>> print(rebuilt(tree, [["ROOT", "S"], [], ["NNS", "bats"]]).to_nltk())
+    (ROOT (S (NNS bats)))
+    """
+    out, copies = TreeBuilder(), {-1: -1}  # the new node under which each node's children go
+    positions = dict(zip(tree.leaves, tree.positions or range(len(tree.leaves)), strict=True))
+    for node, (chain, parent) in enumerate(zip(chains, tree.parents, strict=True)):
+        copy = copies[node] = out.chain(chain, copies[parent])
+        if chain and node in positions:
+            out.leaves.append(copy)
+            out.positions.append(positions[node])
+        if chain and tree.attributes:
+            own = out.attributes[copy] = tree.attributes[node]
+            if len(chain) == len(own.folded) + 1 > 1:
+                unfolded = *own.folded, own._replace(folded=())
+                out.attributes.update(enumerate(unfolded, start=copy - len(own.folded)))
+    return out.tree()
 
 
 def flat_trees(trees: Iterable[AnyTree]) -> Iterator[FlatTree]:
@@ -115,7 +250,14 @@ def flat_trees(trees: Iterable[AnyTree]) -> Iterator[FlatTree]:
         raise InputError(
             f"expected a list of trees, not a {type(trees).__name__}; see treebanks.read"
         )
-    return map(flatten, trees.parsed_sents() if hasattr(trees, "parsed_sents") else trees)
+    trees = trees.parsed_sents() if hasattr(trees, "parsed_sents") else trees
+    return map(_without_crossing, map(flatten, trees))
+
+
+def _without_crossing(tree: FlatTree) -> FlatTree:
+    if tree.positions:
+        raise InputError("a tree has crossing branches; make it continuous first")
+    return tree
 
 
 def without_fallbacks(trees: Iterable[FlatTree]) -> Iterator[FlatTree]:
@@ -144,8 +286,15 @@ def flatten(tree: AnyTree) -> FlatTree:
             label = node.label()
             if not label and not any(node):
                 continue
-            place = builder.node(check_token(label or ROOT, "label"), parent)
-            pending += [(child, place) for child in reversed(node)]
+            number = builder.node(check_token(label or ROOT, "label"), parent)
+            pending += [(child, number) for child in reversed(node)]
         else:
-            builder.word(unescape(check_token(node, "word")), parent)
+            label, number = node, builder.word(unescape(check_token(node, "word")), parent)
+        if type(label) is _NltkLabel:
+            builder.labels[number] = str(builder.labels[number])
+            builder.attributes[number] = label.attributes
+            if label.position is not None:
+                builder.positions.append(label.position)
+    if 0 < len(builder.positions) < len(builder.leaves):
+        raise InputError(_NEEDS_POSITIONS)
     return builder.tree()

@@ -19,7 +19,8 @@ from tests.support.oracles import trees
 from tests.support.samples import ALPINO, EXPORT, OWLS, PSD, TIGER, any_tree, brackets
 from treebanks import InputError, InputWarning, read, read_flat, to_brackets
 from treebanks.files import LONGEST_LINE
-from treebanks.transforms.crossing import Graph, Node, continuous
+from treebanks.formats.graphs import Graph, Node, as_tree
+from treebanks.transforms.crossing import continuous
 
 HARD = "ab()<&\"'#%/\\é\u200a-"
 words = st.text(HARD, min_size=1, max_size=3).filter(lambda word: not word.startswith("%%"))
@@ -89,7 +90,7 @@ def test_any_graph_becomes_a_tree_with_its_words_in_order(data, length, count):
     leaves = [
         Node("T", word=str(n), parent=data.draw(st.sampled_from(nodes))) for n in range(length)
     ]
-    tree, _ = continuous(Graph(leaves, nodes[1:]))
+    tree, _ = continuous(as_tree(Graph(leaves, nodes[1:])))
     assert tree.words() == [str(n) for n in range(length)]
     assert trees(to_brackets(tree)) == [tree]
 

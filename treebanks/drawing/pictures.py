@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from treebanks.drawing.terminal import printable, text_picture
 from treebanks.errors import InputError
+from treebanks.transforms.crossing import continuous
 from treebanks.tree import AnyTree, FlatTree, flatten
 
 Style = Literal["text", "svg", "latex"]
@@ -54,7 +55,7 @@ class Picture(NamedTuple):
 
 def draw(tree: AnyTree, style: Style = "text", groups: Sequence[int | None] = ()) -> str:
     """Box characters for a terminal, an SVG image, or a `forest` environment for LaTeX."""
-    picture = Picture(flatten(tree), groups)
+    picture = Picture(continuous(flatten(tree))[0], groups)
     if style == "text":
         return text_picture(*picture)
     if style not in ("svg", "latex"):

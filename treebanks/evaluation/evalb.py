@@ -5,75 +5,19 @@ whose words then differ, or that has no parse, is left out of the totals.
 """
 
 import re
-import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from treebanks.errors import InputError, InputWarning
-from treebanks.evaluation.score import PUNCTUATION, Bracket, Score, count_crossing, percent
+from treebanks.errors import InputError
+from treebanks.evaluation.evalb_parameters import Parameters
+from treebanks.evaluation.evalb_table import ERROR, SKIPPED, VALID, Row, table_lines
+from treebanks.evaluation.score import Bracket, Score, count_crossing
 from treebanks.files import Source, files_in, name_of, read_lines
 from treebanks.formats.penn import parse_brackets
-from treebanks.tokens import escape, split_tokens
-from treebanks.tree import WRAPPERS, FlatTree
+from treebanks.tokens import escape
+from treebanks.tree import FlatTree
 
-VALID, ERROR, SKIPPED = range(3)
-_KEY = re.compile("[A-Za-z][A-Za-z0-9_]*")
-_RULE = "=" * 76
-_HEAD = f"""\
-  Sent.                        Matched  Bracket   Cross        Correct Tag
- ID  Len.  Stat. Recal  Prec.  Bracket gold test Bracket Words  Tags Accracy
-{_RULE}"""
-_NUMBERS = {"DEBUG": 0, "MAX_ERROR": 10, "CUTOFF_LEN": 40, "LABELED": 1}
-_SETS = {
-    "DELETE_LABEL": 1,
-    "DELETE_LABEL_FOR_LENGTH": 1,
-    "QUOTE_LABEL": 1,
-    "EQ_LABEL": 2,
-    "EQ_WORD": 2,
-}
-
-
-@dataclass
-class Parameters:
-    """The settings of a parameter file, by their names there."""
-
-    numbers: dict[str, int] = field(default_factory=_NUMBERS.copy)
-    sets: dict[str, set[tuple[str, ...]]] = field(default_factory=lambda: {k: set() for k in _SETS})
-
-    @classmethod
-    def collins(cls) -> "Parameters":
-        """COLLINS.prm, with any wrapper root deleted as TOP is, and no limit on errors."""
-        parameters = cls(_NUMBERS | {"MAX_ERROR": 1 << 62})
-        parameters.sets["DELETE_LABEL"] = {(x,) for x in {"-NONE-", *PUNCTUATION, *WRAPPERS}}
-        parameters.sets["DELETE_LABEL_FOR_LENGTH"] = {("-NONE-",)}
-        parameters.sets["EQ_LABEL"] = {("ADVP", "PRT")}
-        return parameters
-
-    @classmethod
-    def read(cls, source: Source, encoding: str = "utf-8") -> "Parameters":
-        parameters = cls()
-        for number, line in read_lines(source, encoding):
-            key, *values = split_tokens(line) or ["#"]
-            if key in _NUMBERS and values and values[0].isdecimal():
-                parameters.numbers[key] = int(values[0])
-            elif len(values) == _SETS.get(key):
-                parameters.sets[key].add(tuple(values))
-            elif key in _NUMBERS or key in _SETS:
-                problem = f"{key} takes {_SETS.get(key, 1)} value(s), and no comment"
-                raise InputError.at(name_of(source), number, problem, line)
-            elif _KEY.fullmatch(key):  # other scorers add settings of their own
-                message = f"{name_of(source)}, line {number}: EVALB has no {key}, so it is ignored"
-                warnings.warn(message, InputWarning, stacklevel=2)
-            elif not key.startswith("#"):
-                raise InputError.at(name_of(source), number, "this is no setting of EVALB", line)
-        return parameters
-
-    def lists(self, key: str, label: str) -> bool:
-        return (label,) in self.sets[key]
-
-    def same(self, key: str, a: str, b: str) -> bool:
-        return a == b or (a, b) in self.sets[key] or (b, a) in self.sets[key]
+__all__ = ["Parameters", "Report", "evalb_report"]
 
 
 class Sentence(NamedTuple):
@@ -81,12 +25,6 @@ class Sentence(NamedTuple):
 
     tagged: list[tuple[str, str]]
     brackets: list[Bracket]
-
-
-class Row(NamedTuple):
-    length: int
-    status: int
-    score: Score
 
 
 class Report(NamedTuple):
@@ -119,7 +57,7 @@ def evalb_report(
             raise InputError(
                 f"sentence {number}: {problem}, which is one too many; raise MAX_ERROR"
             )
-    return Report("\n".join(_format(rows, parameters.numbers["CUTOFF_LEN"])) + "\n", errors)
+    return Report("\n".join(table_lines(rows, parameters.numbers["CUTOFF_LEN"])) + "\n", errors)
 
 
 def _sentences(source: Source, encoding: str) -> Iterator[Sentence | None]:
@@ -193,14 +131,11 @@ def _compare(whole_gold: Sentence, whole_test: Sentence, parameters: Parameters)
         return Row(length, SKIPPED, Score()), ""
     if len(gold.tagged) != len(test.tagged):
         in_gold, in_test = _disputed_quotes(whole_gold, whole_test, parameters)
-        gold, test = (
-            _reduced(whole_gold, parameters, in_gold),
-            _reduced(whole_test, parameters, in_test),
-        )
+        gold = _reduced(whole_gold, parameters, in_gold)
+        test = _reduced(whole_test, parameters, in_test)
     if len(gold.tagged) != len(test.tagged):
-        return Row(
-            length, ERROR, Score()
-        ), f"Length unmatch ({len(gold.tagged)}|{len(test.tagged)})"
+        problem = f"Length unmatch ({len(gold.tagged)}|{len(test.tagged)})"
+        return Row(length, ERROR, Score()), problem
     right_tags = 0
     for (gold_tag, gold_word), (tag, word) in zip(gold.tagged, test.tagged, strict=True):
         if not parameters.same("EQ_WORD", gold_word, word):
@@ -232,49 +167,3 @@ def _count_matches(gold: list[Bracket], test: list[Bracket], parameters: Paramet
                 unmatched[start, end].remove(other)
                 break
     return len(test) - sum(map(len, unmatched.values()))
-
-
-def _format(rows: list[Row], cutoff: int) -> Iterator[str]:
-    yield _HEAD
-    for number, (length, status, s) in enumerate(rows, start=1):
-        yield (
-            f"{number:4}  {length:3}    {status}  {s.recall:6.2f} {s.precision:6.2f}   "
-            f"{s.matched_brackets:3}    {s.gold_brackets:3}  {s.test_brackets:3}    "
-            f"{s.crossing_brackets:3}   {s.words:4}  {s.right_tags:4}   {s.tagging_accuracy:6.2f}"
-        )
-    yield _RULE
-    s = sum((row.score for row in rows), Score())
-    brackets = (
-        f"{'':16}{s.recall:6.2f} {s.precision:6.2f} {s.matched_brackets:6} {s.gold_brackets:5} "
-        f"{s.test_brackets:5}  {s.crossing_brackets:5}"
-    )
-    tags = f"  {s.words:5} {s.right_tags:5}   {s.tagging_accuracy:6.2f}"
-    yield brackets + tags if s.gold_brackets and s.test_brackets else tags
-    yield "=== Summary ==="
-    yield from _summary("All", rows)
-    yield from _summary(f"len<={cutoff}", [row for row in rows if row.length <= cutoff])
-
-
-def _summary(title: str, rows: list[Row]) -> Iterator[str]:
-    statuses = [row.status for row in rows]
-    total = sum((row.score for row in rows), Score())
-    few_crossing = sum(row.status == VALID and row.score.crossing_brackets <= 2 for row in rows)
-    yield f"\n-- {title} --"
-    for name, count in {
-        "Number of sentence": len(statuses),
-        "Number of Error sentence": statuses.count(ERROR),
-        "Number of Skip  sentence": statuses.count(SKIPPED),
-        "Number of Valid sentence": total.sentences,
-    }.items():
-        yield f"{name:26}= {count:6}"
-    for name, rate in {
-        "Bracketing Recall": total.recall,
-        "Bracketing Precision": total.precision,
-        "Bracketing FMeasure": total.f1,
-        "Complete match": total.exact_match,
-        "Average crossing": total.average_crossing,
-        "No crossing": total.no_crossing,
-        "2 or less crossing": percent(few_crossing, total.sentences),
-        "Tagging accuracy": total.tagging_accuracy,
-    }.items():
-        yield f"{name:26}= {rate:6.2f}"

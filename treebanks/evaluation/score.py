@@ -14,6 +14,7 @@ from treebanks.errors import InputError, InputWarning
 from treebanks.formats.reading import Located
 from treebanks.tokens import normalise
 from treebanks.transforms.clean import EMPTY_ELEMENT, clean_flat, is_punctuation
+from treebanks.transforms.crossing import continuous
 from treebanks.tree import NO_PARSE, WRAPPERS, AnyTree, FlatTree, flatten
 
 PUNCTUATION = frozenset({",", ":", "``", "''", "."})
@@ -103,9 +104,13 @@ def evaluate(
     """
     if punctuation is None:
         gold = [tree if isinstance(tree, Located) else flatten(tree) for tree in gold]
-        punctuation = default_punctuation(x.tree if isinstance(x, Located) else x for x in gold)
+        punctuation = default_punctuation(map(_flat, gold))
     pairs = aligned(gold, test, Conventions(punctuation, max_length, keep_functions))
     return sum((score_pair(*pair[1:], punctuation) for pair in pairs), Score())
+
+
+def _flat(tree: AnyTree | Located) -> FlatTree:
+    return tree.tree if isinstance(tree, Located) else flatten(tree)
 
 
 def default_punctuation(gold: Iterable[FlatTree]) -> frozenset[str]:
@@ -148,11 +153,7 @@ def _checked(
 ) -> tuple[FlatTree, FlatTree]:
     places = "; ".join(tree.place for tree in (gold, test) if isinstance(tree, Located))
     sentence = f"sentence {number} ({places})" if places else f"sentence {number}"
-    trees = [
-        clean_flat(tree.tree if isinstance(tree, Located) else flatten(tree), functions)
-        for tree in (gold, test)
-        if tree is not None
-    ]
+    trees = [clean_flat(continuous(_flat(x))[0], functions) for x in (gold, test) if x is not None]
     if len(trees) == 1:
         side, opening = "gold" if gold is None else "test", " ".join(trees[0].words()[:5])
         raise InputError(

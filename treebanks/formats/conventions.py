@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 from cython_ext.scanner import is_plain
 from treebanks.errors import InputError
+from treebanks.formats.graphs import Graph, Node, as_tree
 from treebanks.formats.penn import LEMMA_NODES, WORD_WITH_TAG, Note
 from treebanks.transforms.clean import (
     EMPTY_ELEMENT,
@@ -18,8 +19,7 @@ from treebanks.transforms.clean import (
     category,
     without_indices,
 )
-from treebanks.transforms.crossing import Graph, Node
-from treebanks.tree import WRAPPERS, FlatTree, TreeBuilder
+from treebanks.tree import WRAPPERS, FlatTree, rebuilt
 
 _MARKUP = frozenset({"CODE", "METADATA", "-DFL-"})  # nodes with no text of the sentence
 _UNIT_ENDS = frozenset({("SU", "/"), ("SU", "/-")})  # in transcripts of speech
@@ -51,21 +51,12 @@ class _Draft:
 
     def tree(self) -> FlatTree:
         """Without the nodes that have nothing left under them."""
-        words, traces, kept = set(self.words), set(self.traces), {-1}
-        for node in words | traces:
-            while node not in kept:
-                kept.add(node)
-                node = self.source.parents[node]
-        out, places = TreeBuilder(), {-1: -1}
-        for node in sorted(kept)[1:]:
-            label, parent = self.labels[node], places[self.source.parents[node]]
-            if node in traces and self.above(node) != EMPTY_ELEMENT:
-                parent = out.node(EMPTY_ELEMENT, parent)
-            if node in words or node in traces:
-                out.word(label, parent)
-            else:
-                places[node] = out.node(label, parent)
-        return out.tree()
+        kept = self.source.with_ancestors(self.words + self.traces)
+        chains = [[label] * (node in kept) for node, label in enumerate(self.labels)]
+        for trace in self.traces:
+            if self.above(trace) != EMPTY_ELEMENT:
+                chains[trace].insert(0, EMPTY_ELEMENT)
+        return rebuilt(self.source, chains)
 
 
 class Conventions:
@@ -75,18 +66,18 @@ class Conventions:
         self._is_historical, self._note = is_historical, note
         self._has_joined_lemmas = self._has_lemmas_after = False
 
-    def applied(self, tree: FlatTree) -> FlatTree | Graph | None:
+    def applied(self, tree: FlatTree) -> FlatTree | None:
         """A graph if the words have their positions, and None for a tree of nothing but markup.
 
         Raises InputError for a convention that is not read.
         """
-        if not tree.leaves or (not self._is_historical and is_plain(*tree, _IS_ODD)):
+        if not tree.leaves or (not self._is_historical and is_plain(*tree[:3], _IS_ODD)):
             return tree
         _refuse_rare_formats(tree)
         draft = _Draft(tree)
         self._drop_features(draft)
         if graph := _discontinuous(draft):
-            return graph
+            return as_tree(graph)
         is_historical = self._drop_markup(draft) or self._is_historical
         had_markup = len(draft.words) < len(tree.leaves)
         self._find_traces(draft, is_historical)

@@ -3,29 +3,21 @@
 import json
 
 from treebanks.errors import InputError
-from treebanks.formats.penn import (
-    COMMENT_STARTS,
-    Found,
-    Lines,
-    OnError,
-    parse_brackets,
-    to_brackets,
-)
+from treebanks.formats.brackets import to_brackets
+from treebanks.formats.penn import COMMENT_STARTS, Found, Lines, OnError, parse_brackets
 from treebanks.tree import FlatTree
 
 
 def parse_json(lines: Lines, source: str, on_error: OnError) -> Found:
     for number, line in lines:
+        if not line.strip() or line.lstrip().startswith(COMMENT_STARTS):
+            continue
         try:
-            trees = (
-                [_tree(number, line, source)]
-                if not line.lstrip().startswith(COMMENT_STARTS) and line.strip()
-                else []
-            )
+            tree = _tree(number, line, source)
         except InputError as error:
             on_error(error)
         else:
-            yield from ((number, tree) for tree in trees)
+            yield number, tree
 
 
 def _tree(number: int, line: str, source: str) -> FlatTree:

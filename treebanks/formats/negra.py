@@ -6,12 +6,11 @@ in pairs, and are not read.
 """
 
 import re
-from collections.abc import Iterator
 
 from treebanks.errors import InputError
-from treebanks.formats.penn import Lines, OnError
+from treebanks.formats.graphs import Graph, Node, as_graph, as_tree
+from treebanks.formats.penn import Found, Lines, OnError
 from treebanks.tokens import split_tokens
-from treebanks.transforms.crossing import Graph, Node, as_graph
 from treebanks.tree import FlatTree
 
 STARTS = "#BOS ", "#BOS\t", "#FORMAT", "#BOT "
@@ -21,7 +20,7 @@ _PHRASE = re.compile(r"#([5-9]\d\d|\d{4,})")
 _MARKER = re.compile(rf"#(BOS|EOS|{_FIRST_PHRASE})|%%.*")
 
 
-def parse_export(lines: Lines, source: str, on_error: OnError) -> Iterator[tuple[int, Graph]]:
+def parse_export(lines: Lines, source: str, on_error: OnError) -> Found:
     first, rows, in_table = 0, list[tuple[int, list[str]]](), False
     for number, line in lines:
         fields = _fields(re.split(r"(?:^|\s)%%", line)[0])
@@ -32,11 +31,11 @@ def parse_export(lines: Lines, source: str, on_error: OnError) -> Iterator[tuple
             first, rows = number, []
         elif first and marker == "#EOS":
             try:
-                graph = _graph(rows, source)
+                tree = _tree(rows, source, first)
             except InputError as error:
                 on_error(error)
             else:
-                yield first, graph
+                yield first, tree
             first = 0
         elif first and fields:
             rows.append((number, fields))
@@ -68,7 +67,7 @@ def _first_phrase(rows: list[list[str]]) -> int:
     return min((places[name] for name in parents & places.keys()), default=len(rows))
 
 
-def _graph(rows: list[tuple[int, list[str]]], source: str) -> Graph:
+def _tree(rows: list[tuple[int, list[str]]], source: str, first_line: int) -> FlatTree:
     graph, phrases, parents = Graph([], []), dict[str, Node](), []
     for number, fields in rows:
         if len(fields) < 5:
@@ -89,7 +88,10 @@ def _graph(rows: list[tuple[int, list[str]]], source: str) -> Graph:
         if parent != "0" and parent not in phrases:
             raise InputError.at(source, number, f"the sentence has no phrase #{parent}")
         node.parent = phrases.get(parent)
-    return graph
+    try:
+        return as_tree(graph)
+    except InputError as error:
+        raise InputError.at(source, first_line, str(error)) from None
 
 
 def to_export(tree: FlatTree, number: int) -> str:

@@ -2,21 +2,18 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
-from itertools import chain
 
 from cython_ext.errors import ScanError
-from cython_ext.scanner import MAX_DEPTH, Scanner, one_line
+from cython_ext.scanner import MAX_DEPTH, Scanner
 from treebanks.errors import InputError
 from treebanks.tokens import escape, split_tokens, unescape
-from treebanks.tree import ROOT, WRAPPERS, AnyTree, FlatTree, TreeBuilder, flatten
+from treebanks.tree import ROOT, WRAPPERS, FlatTree, rebuilt
 
 Lines = Iterable[tuple[int, str]]
 Found = Iterator[tuple[int, FlatTree]]  # each tree with its first line
 OnError = Callable[[InputError], None]  # raises the error, or counts it
 Note = Callable[[str], None]  # told of what is left out or changed, in words for the user
 
-FAILED_PARSE = "(())"
 COMMENT_STARTS = "#", "%", ";", "//", "*x*"  # the last is in the Penn Treebank's copyright notice
 _BLOCK_COMMENTS = {"/*": "*/", "/~*": "*~/"}  # CorpusSearch writes these
 _WRAPPER_AT_MARGIN = re.compile(r"\((ROOT|TOP|VROOT)[\s(]")
@@ -60,7 +57,7 @@ def parse_brackets(
                 break
         elif closing or line[:1] != "(":
             start = line.lstrip()
-            opened = _comment_end(start)
+            opened = comment_end(start)
             if closing := closing or opened:
                 opened_at = number if opened else opened_at
                 line, closing = (
@@ -85,7 +82,7 @@ def parse_brackets(
         raise InputError.at(source, opened_at, "the comment that starts here is never closed")
 
 
-def _comment_end(start: str) -> str:
+def comment_end(start: str) -> str:
     return next((end for opening, end in _BLOCK_COMMENTS.items() if start.startswith(opening)), "")
 
 
@@ -141,81 +138,6 @@ def _finish(scanner: Scanner, source: str, root: str) -> FlatTree:
             elif not tree.leaves and len(empties) > 1:
                 problem += ". Words in brackets of their own, as in (NN (cat)), are not read"
             raise InputError.at(source, number, problem, line, column)
-    return _with_marks_as_words(tree, {node for node, *_ in empties})
-
-
-def _with_marks_as_words(tree: FlatTree, marks: set[int]) -> FlatTree:
-    """Floresta writes (.) for (. .)."""
-    out, leaves, places = TreeBuilder(), set(tree.leaves), {-1: -1}
-    for node, (label, parent) in enumerate(zip(tree.labels, tree.parents, strict=True)):
-        if node in leaves:
-            out.word(label, places[parent])
-        else:
-            places[node] = out.node(label, places[parent])
-        if node in marks:
-            out.word(label, places[node])
-    return out.tree()
-
-
-def parse_leniently(lines: Lines, source: str, on_error: OnError, note: Note) -> Found:
-    """Go past broken trees. Where brackets do not match, one at the margin starts a new tree."""
-    held, depth, parse = [], 0, partial(parse_brackets, source=source, note=note)
-    for chunk in _chunks(lines):
-        held.append(chunk)
-        depth += sum(line.count("(") - line.count(")") for _, line in chunk)
-        if depth <= 0:
-            yield from _settle(held, parse, on_error)
-            held, depth = [], 0
-    yield from _settle(held, parse, on_error)
-
-
-def _chunks(lines: Lines) -> Iterator[list[tuple[int, str]]]:
-    """Each starts at the margin of the first tree. A block comment stays in one piece."""
-    chunk, margin, closing = list[tuple[int, str]](), None, ""
-    for number, line in lines:
-        start = line.lstrip()
-        indent = len(line) - len(start)
-        if not closing and start[:1] not in ("", ")") and indent <= (margin or 0):
-            yield chunk
-            chunk = []
-        if margin is None and start.startswith("(") and not closing:
-            margin = indent
-        closing = closing or _comment_end(start)
-        closing = "" if closing in line else closing
-        chunk.append((number, line))
-    yield chunk
-
-
-def _settle(
-    chunks: list[list[tuple[int, str]]], parse: Callable[[Lines], Found], on_error: OnError
-) -> Found:
-    try:
-        yield from list(parse(chain.from_iterable(chunks)))
-    except InputError as error:
-        if len(chunks) == 1:
-            on_error(error)
-        for chunk in chunks if len(chunks) > 1 else ():
-            yield from _settle([chunk], parse, on_error)
-
-
-def to_brackets(tree: AnyTree, indent: bool = False) -> str:
-    """A tree on one line, or with each phrase on its own. Brackets in words become -LRB-, -RRB-."""
-    flat = flatten(tree)
-    if "(" in (text := "".join(flat.labels)) or ")" in text:
-        flat = flat._replace(labels=[*map(escape, flat.labels)])
-    return (_indented(flat) if indent else one_line(*flat))[1:] or FAILED_PARSE
-
-
-def _indented(tree: FlatTree) -> str:
-    leaves, pieces, open_nodes = set(tree.leaves), [], [-1]
-    lexical = {*leaves, *tree.tag_nodes()}
-    for node, (label, parent) in enumerate(zip(tree.labels, tree.parents, strict=True)):
-        gap, before = " ", node
-        while open_nodes[-1] != parent:
-            before = open_nodes.pop()
-            pieces.append(")")
-        if node and not (node in lexical and before in lexical):
-            gap = "\n" + "  " * (len(open_nodes) - 1)
-        pieces.append(gap + "(" * (node not in leaves) + label)
-        open_nodes += [node] * (node not in leaves)
-    return "".join(pieces) + ")" * (len(open_nodes) - 1)
+    marks = {node for node, *_ in empties}  # Floresta writes (.) for (. .)
+    chains = [[label] * (1 + (node in marks)) for node, label in enumerate(tree.labels)]
+    return rebuilt(tree._replace(leaves=sorted({*tree.leaves, *marks})), chains)

@@ -13,10 +13,11 @@ from treebanks.files import Source, files_in, name_of, read_byte_lines, read_lin
 from treebanks.formats import negra
 from treebanks.formats.conventions import Conventions
 from treebanks.formats.json_lines import parse_json
-from treebanks.formats.penn import Found, Lines, is_comment, parse_brackets, parse_leniently
+from treebanks.formats.penn import Found, Lines, is_comment, parse_brackets
+from treebanks.formats.recovery import parse_leniently
 from treebanks.formats.xml import parse_xml
 from treebanks.transforms.clean import clean_flat
-from treebanks.transforms.crossing import Graph, continuous
+from treebanks.transforms.crossing import continuous
 from treebanks.tree import FlatTree
 
 if TYPE_CHECKING:
@@ -52,21 +53,15 @@ class _Reader:
         self._skipped, self._raised, self._notes = 0, 0, Counter[str]()
         self._has_read, self._first_error = False, ""
 
-    def trees(self, file: Source) -> Found:
-        for line, found in self._found(file, name := name_of(file)):
+    def trees(self, file: Source, keep_crossing: bool) -> Found:
+        for line, tree in self._found(file, name_of(file)):
             self._has_read = True
-            if isinstance(found, FlatTree):
-                yield line, found
-                continue
-            try:
-                tree, raised = continuous(found)
-            except InputError as error:
-                self._on_error(InputError.at(name, line, str(error)))
-            else:
+            if tree.positions and not keep_crossing:
+                tree, raised = continuous(tree)
                 self._raised += raised
-                yield line, tree
+            yield line, tree
 
-    def _found(self, file: Source, name: str) -> Iterator[tuple[int, FlatTree | Graph]]:
+    def _found(self, file: Source, name: str) -> Found:
         """The first line that is no comment shows the format."""
         if suffix_of(file) == ".xml" and self._encoding == "utf-8":  # then its declaration counts
             return parse_xml(read_byte_lines(file), name, self._on_error)
@@ -87,9 +82,7 @@ class _Reader:
             return parse_json(lines, name, self._on_error)
         return self._bracketed(lines, name, is_historical=suffix_of(file) == ".psd")
 
-    def _bracketed(
-        self, lines: Lines, name: str, is_historical: bool
-    ) -> Iterator[tuple[int, FlatTree | Graph]]:
+    def _bracketed(self, lines: Lines, name: str, is_historical: bool) -> Found:
         conventions = Conventions(is_historical, self._note)
         if self._skip_bad:
             found = parse_leniently(lines, name, self._on_error, self._note)
@@ -134,11 +127,12 @@ def read_located(
     clean: bool = True,
     keep_functions: bool = False,
     skip_bad: bool = False,
+    keep_crossing: bool = False,
 ) -> Iterator[Located]:
     reader = _Reader(encoding, skip_bad)
     for file in chain.from_iterable(map(files_in, sources)):
         name = name_of(file)
-        for line, tree in reader.trees(file):
+        for line, tree in reader.trees(file, keep_crossing):
             yield Located(
                 clean_flat(tree, keep_functions) if clean else tree, f"{name}, line {line}"
             )

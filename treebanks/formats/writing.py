@@ -7,8 +7,8 @@ from treebanks.errors import InputError
 from treebanks.files import Source, replacing, suffix_of
 from treebanks.formats import negra
 from treebanks.formats import xml as xml_formats
+from treebanks.formats.brackets import to_brackets
 from treebanks.formats.json_lines import to_json
-from treebanks.formats.penn import to_brackets
 from treebanks.formats.suffixes import check_suffix
 from treebanks.tree import AnyTree, FlatTree, flatten
 

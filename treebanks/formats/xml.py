@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element, ParseError, SubElement, XMLPullParser, indent, tostring
 
 from treebanks.errors import InputError
-from treebanks.formats.penn import OnError
-from treebanks.transforms.crossing import NO_FUNCTION, Graph, Node, as_graph
+from treebanks.formats.graphs import NO_FUNCTION, Graph, Node, as_graph, as_tree
+from treebanks.formats.penn import Found, OnError
 from treebanks.tree import FlatTree
 
 TIGER_HEADER = '<?xml version="1.0" encoding="UTF-8"?>\n<corpus id="corpus">\n<body>\n'
@@ -15,9 +15,7 @@ NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _VIRTUAL_ROOT = "VROOT"
 
 
-def parse_xml(
-    lines: Iterable[tuple[int, str | bytes]], source: str, on_error: OnError
-) -> Iterator[tuple[int, Graph]]:
+def parse_xml(lines: Iterable[tuple[int, str | bytes]], source: str, on_error: OnError) -> Found:
     first, found = 0, False
     for number, event, element in _events(lines, source):
         element.tag = element.tag.rpartition("}")[2]  # without its namespace
@@ -27,11 +25,11 @@ def parse_xml(
             first, found = number, True
             continue
         try:
-            graph = _tiger(element) if element.tag == "graph" else _alpino(element)
+            tree = as_tree(_tiger(element) if element.tag == "graph" else _alpino(element))
         except InputError as error:
             on_error(InputError.at(source, first, str(error)))
         else:
-            yield first, graph
+            yield first, tree
         element.clear()
     if not found:
         on_error(InputError(f"{source} is XML, but has no TIGER <graph> and no <alpino_ds>"))

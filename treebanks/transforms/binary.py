@@ -3,7 +3,7 @@
 The nodes of a binarised tree are labelled with symbols, which symbols.py describes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -17,7 +17,16 @@ from treebanks.transforms.symbols import (
     symbol_of,
     unannotated,
 )
-from treebanks.tree import WRAPPERS, AnyTree, FlatTree, TreeBuilder, flatten
+from treebanks.tree import (
+    NO_ATTRIBUTES,
+    WRAPPERS,
+    AnyTree,
+    Attributes,
+    FlatTree,
+    TreeBuilder,
+    flatten,
+    rebuilt,
+)
 
 if TYPE_CHECKING:
     import nltk
@@ -107,7 +116,21 @@ def binarise_flat(tree: FlatTree, how: Markovisation, marks: Sequence[str] = ())
             hook[node] = out.node(symbols[node] + mark, above)
         else:
             hook[node] = above
+    out.positions += tree.positions
+    if tree.attributes:
+        words = set(out.leaves)
+        copies = [n for n, name in enumerate(out.labels) if n in words or labels_of(name)]
+        out.attributes.update(zip(copies, _folded_attributes(tree, symbols), strict=True))
     return out.tree()
+
+
+def _folded_attributes(tree: FlatTree, symbols: list[str]) -> Iterator[Attributes]:
+    """The attributes of each node that keeps a symbol, with those of the chain folded into it."""
+    chain: list[Attributes] = []
+    for own, symbol in zip(tree.attributes, symbols, strict=True):
+        if symbol:
+            yield own._replace(folded=tuple(chain)) if set(chain) - {NO_ATTRIBUTES} else own
+        chain = [] if symbol else [*chain, own]
 
 
 def _fold(
@@ -144,11 +167,6 @@ def _memory(children: list[str], seen: int, horizontal: int | None) -> str:
 
 
 def unbinarise_flat(tree: FlatTree) -> FlatTree:
-    out, leaves = TreeBuilder(), set(tree.leaves)
-    hook = [-1] * (len(tree.labels) + 1)
-    for node, (label, parent) in enumerate(zip(tree.labels, tree.parents, strict=True)):
-        if node in leaves:
-            out.word(label, hook[parent])
-        else:
-            hook[node] = out.chain(labels_of(label), hook[parent])
-    return out.tree()
+    """Undo `binarise_flat`."""
+    leaves = set(tree.leaves)
+    return rebuilt(tree, [(x,) if n in leaves else labels_of(x) for n, x in enumerate(tree.labels)])

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from cython_ext.scanner import cleaned
 from treebanks.tokens import normalise
-from treebanks.tree import WRAPPERS, AnyTree, FlatTree, TreeBuilder, flatten
+from treebanks.tree import WRAPPERS, AnyTree, FlatTree, flatten, rebuilt
 
 EMPTY_ELEMENT = "-NONE-"
 PENN_PHRASES = frozenset({
@@ -75,7 +75,15 @@ def clean_flat(tree: FlatTree, keep_functions: bool = False) -> FlatTree:
 
     A hyphen in a word or a tag is part of it.
     """
-    return FlatTree(*cleaned(*tree, *_RENAMINGS[keep_functions], EMPTY_ELEMENT))
+    labels, parents, leaves, positions, attributes = tree
+    phrases, tags = _RENAMINGS[keep_functions]
+    bare = FlatTree(*cleaned(labels, parents, leaves, phrases, tags, EMPTY_ELEMENT))
+    if not (positions or attributes):
+        return bare
+    if len(bare.labels) < len(labels):
+        kept = tree.with_ancestors(x for x in leaves if labels[parents[x]] != EMPTY_ELEMENT)
+        tree = rebuilt(tree, [[label] * (node in kept) for node, label in enumerate(labels)])
+    return tree._replace(labels=bare.labels)
 
 
 def spoken(tree: AnyTree) -> FlatTree:
@@ -84,13 +92,10 @@ def spoken(tree: AnyTree) -> FlatTree:
     Symbols that are read out, such as % and $, stay.
     """
     tree = flatten(tree)
-    out, leaves, places = TreeBuilder(), set(tree.leaves), {-1: -1}
-    for node, (label, parent) in enumerate(zip(tree.labels, tree.parents, strict=True)):
-        if node not in leaves:
-            places[node] = out.node(label, places[parent])
-        elif not is_punctuation(label):
-            out.word(label.lower(), places[parent])
-    return clean_flat(out.tree(), keep_functions=True)
+    chains = [[label] for label in tree.labels]
+    for leaf in tree.leaves:
+        chains[leaf] = [] if is_punctuation(word := tree.labels[leaf]) else [word.lower()]
+    return clean_flat(rebuilt(tree, chains), keep_functions=True)
 
 
 def is_punctuation(word: str) -> bool:
@@ -106,8 +111,5 @@ def rewrapped(tree: FlatTree, wrapper: str | None) -> FlatTree:
         return tree
     unwraps = tree.labels[0] in WRAPPERS and tree.leaves[0] != 1
     unwraps = unwraps and (wrapper is not None or tree.parents.count(0) == 1)
-    out, leaves = TreeBuilder(), set(tree.leaves)
-    shift = out.chain([wrapper] if wrapper else [], -1) + 1 - unwraps
-    for node in range(unwraps, len(tree.labels)):
-        (out.word if node in leaves else out.node)(tree.labels[node], tree.parents[node] + shift)
-    return out.tree()
+    top = ([wrapper] if wrapper else []) + ([] if unwraps else [tree.labels[0]])
+    return tree if top == [tree.labels[0]] else rebuilt(tree, [top, *zip(tree.labels[1:])])

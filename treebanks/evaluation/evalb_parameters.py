@@ -1,0 +1,63 @@
+"""EVALB's parameter files, such as COLLINS.prm."""
+
+import re
+import warnings
+from dataclasses import dataclass, field
+
+from treebanks.errors import InputError, InputWarning
+from treebanks.evaluation.score import PUNCTUATION
+from treebanks.files import Source, name_of, read_lines
+from treebanks.tokens import split_tokens
+from treebanks.tree import WRAPPERS
+
+_KEY = re.compile("[A-Za-z][A-Za-z0-9_]*")
+_NUMBERS = {"DEBUG": 0, "MAX_ERROR": 10, "CUTOFF_LEN": 40, "LABELED": 1}
+_SETS = {
+    "DELETE_LABEL": 1,
+    "DELETE_LABEL_FOR_LENGTH": 1,
+    "QUOTE_LABEL": 1,
+    "EQ_LABEL": 2,
+    "EQ_WORD": 2,
+}
+
+
+@dataclass
+class Parameters:
+    """The settings of a parameter file, by their names there."""
+
+    numbers: dict[str, int] = field(default_factory=_NUMBERS.copy)
+    sets: dict[str, set[tuple[str, ...]]] = field(default_factory=lambda: {k: set() for k in _SETS})
+
+    @classmethod
+    def collins(cls) -> "Parameters":
+        """COLLINS.prm, with any wrapper root deleted as TOP is, and no limit on errors."""
+        parameters = cls(_NUMBERS | {"MAX_ERROR": 1 << 62})
+        parameters.sets["DELETE_LABEL"] = {(x,) for x in {"-NONE-", *PUNCTUATION, *WRAPPERS}}
+        parameters.sets["DELETE_LABEL_FOR_LENGTH"] = {("-NONE-",)}
+        parameters.sets["EQ_LABEL"] = {("ADVP", "PRT")}
+        return parameters
+
+    @classmethod
+    def read(cls, source: Source, encoding: str = "utf-8") -> "Parameters":
+        parameters = cls()
+        for number, line in read_lines(source, encoding):
+            key, *values = split_tokens(line) or ["#"]
+            if key in _NUMBERS and values and values[0].isdecimal():
+                parameters.numbers[key] = int(values[0])
+            elif len(values) == _SETS.get(key):
+                parameters.sets[key].add(tuple(values))
+            elif key in _NUMBERS or key in _SETS:
+                problem = f"{key} takes {_SETS.get(key, 1)} value(s), and no comment"
+                raise InputError.at(name_of(source), number, problem, line)
+            elif _KEY.fullmatch(key):  # other scorers add settings of their own
+                message = f"{name_of(source)}, line {number}: EVALB has no {key}, so it is ignored"
+                warnings.warn(message, InputWarning, stacklevel=2)
+            elif not key.startswith("#"):
+                raise InputError.at(name_of(source), number, "this is no setting of EVALB", line)
+        return parameters
+
+    def lists(self, key: str, label: str) -> bool:
+        return (label,) in self.sets[key]
+
+    def same(self, key: str, a: str, b: str) -> bool:
+        return a == b or (a, b) in self.sets[key] or (b, a) in self.sets[key]

@@ -1,0 +1,33 @@
+"""Writing trees as Penn brackets or, if their branches cross, as discbracket."""
+
+from cython_ext.scanner import one_line
+from treebanks.tokens import escape
+from treebanks.tree import AnyTree, FlatTree, flatten
+
+FAILED_PARSE = "(())"
+
+
+def to_brackets(tree: AnyTree, indent: bool = False) -> str:
+    """A tree on one line, or with each phrase on its own. Brackets in words become -LRB-, -RRB-."""
+    flat = flatten(tree)
+    if "(" in (text := "".join(flat.labels)) or ")" in text:
+        flat = flat._replace(labels=[*map(escape, flat.labels)])
+    if flat.positions:
+        prefixes = {leaf: f"{position}=" for position, leaf in enumerate(flat.word_nodes())}
+        flat = flat._replace(labels=[prefixes.get(n, "") + x for n, x in enumerate(flat.labels)])
+    return (_indented(flat) if indent else one_line(*flat[:3]))[1:] or FAILED_PARSE
+
+
+def _indented(tree: FlatTree) -> str:
+    leaves, pieces, open_nodes = set(tree.leaves), [], [-1]
+    lexical = {*leaves, *tree.tag_nodes()}
+    for node, (label, parent) in enumerate(zip(tree.labels, tree.parents, strict=True)):
+        gap, before = " ", node
+        while open_nodes[-1] != parent:
+            before = open_nodes.pop()
+            pieces.append(")")
+        if node and not (node in lexical and before in lexical):
+            gap = "\n" + "  " * (len(open_nodes) - 1)
+        pieces.append(gap + "(" * (node not in leaves) + label)
+        open_nodes += [node] * (node not in leaves)
+    return "".join(pieces) + ")" * (len(open_nodes) - 1)
