@@ -118,10 +118,10 @@ cdef class Scanner:
 
 
 def is_plain(tuple labels not None, tuple parents not None, tuple leaves not None, is_odd):
-    """Whether none of the rules in treebanks/formats/conventions.py can apply, as is so for most trees.
+    """Whether the tree needs none of the rules in treebanks/formats/conventions.py. Most do not.
 
-    Then every word has a tag, no label `is_odd`, only -NONE- stands over "0" or a word that starts
-    with "*", and the first word has no "=" or "/".
+    In a plain tree, every word has a tag, no label `is_odd`, only -NONE- stands over "0" or a word
+    that starts with "*", and the first word has no "=" or "/".
     """
     cdef Py_ssize_t node, leaf = 0, count = len(labels)
     cdef str word

@@ -18,9 +18,9 @@ CACHE_VARIABLE = "DOPKIT_DATA"
 
 class Corpus(NamedTuple):
     licence: str
-    address: str = ""  # of the folder that has its files
+    address: str = ""  # the URL of the folder that has the corpus's files
     hashes: Callable[[], dict[str, str]] = dict  # by each file's path in the cache
-    unzipped: str = ""  # the folder to take from its one file
+    unzipped: str = ""  # if the corpus is a zip file, the folder to extract from it
 
 
 def _craft_hashes() -> dict[str, str]:
@@ -55,10 +55,24 @@ CORPORA = {
 def fetch(
     name: Name, cache: Source | None = None, mirror: str | None = None, progress: Progress = iter
 ) -> Path:
-    """Where the treebank is, after downloading whatever is missing or damaged.
+    """Download a published treebank, or those of its files that are missing or damaged.
 
-    cache: by default $DOPKIT_DATA, or else the system's cache folder for dopkit.
-    mirror: the address of another folder with the same files.
+    Args:
+        name: "craft", "ptb-sample", or "sample" for the bundled trees, which need no download.
+        cache: The folder for downloads. The default is $DOPKIT_DATA or, if that is not set, the
+            system's cache folder for dopkit.
+        mirror: The URL of another folder with the same files.
+        progress: A function that wraps the iterable of file names, such as `tqdm`.
+
+    Returns:
+        The file or folder that has the trees, to pass to `read`.
+
+    Raises:
+        InputError: If the name is unknown, a download fails, or a file has the wrong hash.
+
+    Example:
+        >>> fetch("sample").name
+        'sample.mrg'
     """
     if name not in CORPORA:
         raise InputError(f"there is no treebank called {name!r}; choose from {', '.join(CORPORA)}")
@@ -88,7 +102,7 @@ def fetch(
 
 
 def _unpack(archive: Path, inner_folder: str) -> None:
-    """Each file that is missing or changed. Pooch would only check that the folder is there."""
+    """Extract each file that is missing or changed. Pooch only checks that the folder exists."""
     with ZipFile(archive) as packed:
         for member in packed.infolist():
             if member.filename.startswith(f"{inner_folder}/") and not member.is_dir():

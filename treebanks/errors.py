@@ -1,20 +1,40 @@
-"""Errors and warnings about what a user gave us."""
+"""Errors and warnings about the user's input."""
 
 _MAX_SHOWN = 40  # characters on each side of the caret
 
 
 def counted(count: int, noun: str) -> str:
+    """A number with its noun: "1 tree", "1,200 trees"."""
     return f"{count:,} {noun}" + "s" * (count != 1)
 
 
 class InputError(ValueError):
-    """Input that cannot be used. The message gives the place and, where there is one, the fix."""
+    """Input that cannot be used. The message gives the place and, where there is one, the fix.
+
+    Args:
+        *args: The message, as for any ValueError.
+
+    Example:
+        >>> print(InputError.at("owls.mrg", 3, "this bracket closes nothing"))
+        owls.mrg, line 3: this bracket closes nothing
+    """
 
     @classmethod
     def at(
         cls, source: str, line: int, problem: str, text: str = "", column: int = 0
     ) -> "InputError":
-        """An error on one line of a file, with a caret under `column` of its `text`."""
+        """Make an error about one line of a file.
+
+        Args:
+            source: The file's name.
+            line: The line's number, from 1.
+            problem: What is wrong, and how to fix it.
+            text: The line itself, if the message should show it.
+            column: Where in `text` to put a caret.
+
+        Returns:
+            The error, ready to raise.
+        """
         message = f"{source}, line {line}: {problem}"
         if text:
             start = max(column - _MAX_SHOWN, 0)
@@ -25,4 +45,13 @@ class InputError(ValueError):
 
 
 class InputWarning(UserWarning):
-    """Input that can be used, but may not be what was meant."""
+    """Input that can be used, but may not be what was meant. Skipping a broken tree gives one.
+
+    Args:
+        *args: The message, as for any UserWarning.
+
+    Example:
+        >>> import warnings, treebanks
+        >>> with warnings.catch_warnings(action="ignore", category=InputWarning):
+        ...     trees = list(treebanks.read(treebanks.fetch("sample"), skip_bad=True))
+    """

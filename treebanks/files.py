@@ -1,4 +1,4 @@
-"""Text in and files out."""
+"""Reading the lines of text files, and writing files without leaving partial ones."""
 
 import codecs
 import gzip
@@ -23,7 +23,7 @@ Source = str | os.PathLike[str]
 STANDARD_INPUT = "-"
 LONGEST_LINE = 10_000_000
 _STREAM_FOLDERS = Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd")
-_NOTES = re.compile(
+_NOT_DATA = re.compile(
     r"(0*_?readme|licen[cs]e|copying)([-_.][-\w.]*)?|thumbs\.db|desktop\.ini|__macosx",
     re.IGNORECASE,
 )
@@ -35,7 +35,7 @@ def name_of(source: Source) -> str:
 
 
 def suffix_of(source: Source) -> str:
-    """In lower case, and before any .gz."""
+    """The suffix in lower case, ignoring any .gz: ".xml" for "a.XML.gz"."""
     return Path(os.fspath(source).lower().removesuffix(".gz")).suffix
 
 
@@ -46,18 +46,20 @@ def _opened(source: Source) -> Iterator[IO[bytes]]:
             yield stream
         return
     try:
-        with gzip.open(source) if _is_packed(source) else Path(source).open("rb") as file:
+        with gzip.open(source) if _is_gzipped(source) else Path(source).open("rb") as file:
             yield cast(IO[bytes], file)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{name_of(source)} is not a whole gzip file ({error})") from None
 
 
-def _is_packed(source: Source) -> bool:
+def _is_gzipped(source: Source) -> bool:
     return os.fspath(source).lower().endswith(".gz")
 
 
 def read_byte_lines(source: Source) -> Iterator[tuple[int, bytes]]:
-    """For a format that names its own encoding. A long line comes in pieces."""
+    """Numbered lines as bytes, for formats such as XML that declare their own encoding. A long line
+    comes in several pieces with the same number.
+    """
     with _opened(source) as file:
         number = 1
         while piece := file.readline(1 << 16):
@@ -66,7 +68,7 @@ def read_byte_lines(source: Source) -> Iterator[tuple[int, bytes]]:
 
 
 def read_lines(source: Source, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
-    """Each line of a file, which may be gzipped, or of standard input for "-", with its number."""
+    """The numbered lines of a file, which may be gzipped, or of standard input for "-"."""
     try:
         codecs.lookup(encoding)
         "".encode(encoding)
@@ -76,10 +78,10 @@ def read_lines(source: Source, encoding: str = "utf-8") -> Iterator[tuple[int, s
     with _opened(source) as file, io.TextIOWrapper(file, encoding, "surrogateescape") as text:
         try:
             while line := text.readline(LONGEST_LINE + 1):
-                if "\0" in line:  # UTF-16 has these
+                if "\0" in line:  # NUL characters suggest UTF-16
                     raise UnicodeError
                 if not line.isascii():
-                    line.encode()  # fails on what did not decode
+                    line.encode()  # raises if the line has bytes that could not be decoded
                     line = line.removeprefix("\ufeff")
                 if len(line) > LONGEST_LINE:
                     problem = f"this line is over the limit of {LONGEST_LINE:,} characters"
@@ -95,10 +97,10 @@ def read_lines(source: Source, encoding: str = "utf-8") -> Iterator[tuple[int, s
 
 
 def files_in(source: Source, quietly: bool = False) -> list[Source]:
-    """The file itself, or all that lie under a folder, in name order.
+    """The file itself, or all the files under a folder, in name order.
 
-    Hidden files and editors' backups are passed over, and so, with a warning, is a README or
-    a licence.
+    Hidden files and editors' backups are skipped. A README or a licence is skipped with a warning,
+    unless `quietly` is true.
     """
     if source == STANDARD_INPUT or not Path(source).is_dir():
         return [source]
@@ -106,7 +108,7 @@ def files_in(source: Source, quietly: bool = False) -> list[Source]:
     for path in sorted(Path(source).iterdir()):
         if path.name.startswith(".") or path.name.endswith("~"):
             continue
-        if not _NOTES.fullmatch(path.name):
+        if not _NOT_DATA.fullmatch(path.name):
             files += files_in(path, quietly)
         elif not quietly:
             warnings.warn(f"passing over {path}", InputWarning, stacklevel=2)
@@ -114,16 +116,16 @@ def files_in(source: Source, quietly: bool = False) -> list[Source]:
 
 
 def is_stream(path: Path) -> bool:
-    """Whether it is a device or a pipe, which must not be replaced."""
+    """Whether the path is a device or a pipe, which must be written to and not replaced."""
     return path.parent in _STREAM_FOLDERS or (path.exists() and not path.is_file())
 
 
 @contextmanager
 def replacing(destination: Source) -> Iterator[BinaryIO]:
-    """A file that takes the destination's place once it is whole.
+    """Open a temporary file that replaces the destination once it is complete.
 
-    Until then it has no name, so even a run that is killed leaves nothing behind. A name that
-    ends in .gz gets a gzipped file.
+    The temporary file has no name, so even a run that is killed leaves nothing behind. If the
+    destination ends in .gz, the contents are gzipped.
     """
     given = Path(destination)
     if is_stream(given):
@@ -139,7 +141,7 @@ def replacing(destination: Source) -> Iterator[BinaryIO]:
             with draft.open("xb") as file:
                 if path.exists():
                     shutil.copymode(path, draft)
-                _copy(content, file, _is_packed(path))
+                _copy(content, file, _is_gzipped(path))
                 file.flush()
                 os.fsync(file.fileno())
         draft.replace(path)

@@ -1,4 +1,4 @@
-"""What a treebank is made of."""
+"""Counts that describe a treebank."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -10,7 +10,21 @@ from treebanks.tree import AnyTree, flat_trees
 
 
 def statistics(trees: Iterable[AnyTree]) -> dict[str, dict[str, Any]]:
-    """Sizes, and the counts of each tag and phrase label, commonest first."""
+    """Count a treebank's trees, words, tags, phrase labels and rules.
+
+    Args:
+        trees: nltk.Trees or FlatTrees, or an NLTK corpus reader.
+
+    Returns:
+        Four dictionaries. "size" has the totals, and "length" describes sentence lengths.
+        "phrases" and "tags" have the count of each label, commonest first.
+
+    Example:
+        >>> from nltk import Tree
+        >>> facts = statistics([Tree.fromstring("(S (NP (NNS owls)) (VP (VBP hunt)))")])
+        >>> facts["size"]["tokens"], facts["phrases"]
+        (2, {'S': 1, 'NP': 1, 'VP': 1})
+    """
     words, tags, labels = Counter[str](), Counter[str](), Counter[str]()
     lengths, rules = [], set[tuple[str, ...]]()
     for tree in flat_trees(trees):

@@ -8,7 +8,7 @@ from treebanks.errors import InputError
 # Only ASCII white space separates tokens: treebanks have words with hair spaces in them.
 SPACE = r" \t\n\r\f\v"
 _TOKEN = re.compile(f"[^{SPACE}]+")
-NO_BREAK_SPACES = "\u00a0\u2007\u202f\u3000"  # and the wide space of East Asian keyboards
+NO_BREAK_SPACES = "\u00a0\u2007\u202f\u3000"  # the last is the wide East Asian space
 _BETWEEN_PAIRS = re.compile(rf"(/[^\s/\d][^\s/]*|^|(?<= ))[{NO_BREAK_SPACES}]+")
 _BRACKET_NAMES = {
     "-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}",
@@ -26,9 +26,9 @@ def split_tokens(line: str) -> list[str]:
 
 
 def split_tagged(line: str) -> tuple[list[str], list[str]]:
-    """The words and the tags of a line of word/TAG. The last slash is the one that counts.
+    """The words and the tags of a line of word/TAG. The tag follows a token's last slash.
 
-    A no-break space after a tag parts two pairs, and one inside a word does not.
+    A no-break space after a tag separates two pairs. Inside a word, it is part of the word.
 
     >>> split_tagged("1/2/CD cup/NN")
     (['1/2', 'cup'], ['CD', 'NN'])
@@ -50,7 +50,7 @@ def check_token(token: object, role: str) -> str:
 
 
 def escape(token: str) -> str:
-    """A token as it can stand within brackets.
+    """Spell a token's round brackets as -LRB- and -RRB-, so that it can stand in a tree.
 
     >>> escape("file(s)"), unescape(escape("file(s)"))
     ('file-LRB-s-RRB-', 'file(s)')
@@ -63,7 +63,7 @@ def unescape(word: str) -> str:
 
 
 def normalise(word: str) -> str:
-    r"""One form for all the ways to write a word's accents, brackets, quotes and slashes.
+    r"""A word's standard spelling, however its accents, brackets, quotes and slashes are written.
 
     >>> normalise("-LSB-"), normalise("n’t"), normalise(r"1\/2")
     ('[', "n't", '1/2')

@@ -1,4 +1,4 @@
-"""Trees as flat tuples, so that no step recurses on their depth or needs NLTK."""
+"""Trees as flat tuples. Code that uses them needs neither recursion nor NLTK."""
 
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 ROOT = "ROOT"  # the label given to a root that has none
 # Roots that only wrap a sentence. BLLIP writes S1, and the German treebanks VROOT.
 WRAPPERS = frozenset({ROOT, "TOP", "S1", "VROOT", "Root", "root", "Top", "top", ""})
-NO_PARSE = "NOPARSE"  # the label of a fallback tree
+NO_PARSE = "NOPARSE"  # the label of the flat tree for a sentence without a parse
 _NEEDS_POSITIONS = "in a tree whose branches cross, each word needs a position of its own"
 
 
@@ -91,7 +91,9 @@ class FlatTree(NamedTuple):
         return arities
 
     def tag_nodes(self) -> list[int | None]:
-        """The node of each word's tag, or None for a word that has siblings."""
+        """The tag node of each word of the sentence. A word with siblings has no tag, and gets
+        None.
+        """
         parents = (*self.parents, -1)
         return [
             leaf - 1 if parents[leaf] == leaf - 1 != parents[leaf + 1] else None
@@ -99,6 +101,7 @@ class FlatTree(NamedTuple):
         ]
 
     def tags(self) -> list[str | None]:
+        """The tag of each word of the sentence, or None for a word without one."""
         return [None if node is None else self.labels[node] for node in self.tag_nodes()]
 
     def spans(self) -> list[tuple[int, int]]:
@@ -134,10 +137,11 @@ class FlatTree(NamedTuple):
         return [(label, *span) for node, (label, span) in spans if node not in lexical]
 
     def is_fallback(self) -> bool:
-        """Whether it is the flat tree of a sentence without a parse."""
+        """Whether this is the NOPARSE tree that stands in for a sentence without a parse."""
         return bool(self.leaves) and NO_PARSE in self.labels[: min(self.leaves[0], 2)]
 
     def to_nltk(self) -> "nltk.Tree":
+        """The tree as an nltk.Tree. `flatten` turns it back, with its positions and attributes."""
         from nltk import Tree
 
         leaves, labels = set(self.leaves), self.labels
@@ -190,6 +194,7 @@ class TreeBuilder:
         self.attributes: dict[int, Attributes] = {}
 
     def node(self, label: str, parent: int) -> int:
+        """Add a phrase or a tag, and return its number."""
         self.labels.append(label)
         self.parents.append(parent)
         return len(self.labels) - 1
@@ -201,13 +206,14 @@ class TreeBuilder:
         return parent
 
     def word(self, word: str, parent: int) -> int:
+        """Add a word, and return its number."""
         self.leaves.append(node := len(self.labels))
         self.labels.append(word)
         self.parents.append(parent)
         return node
 
     def tree(self) -> FlatTree:
-        """The finished tree. It has positions and attributes only if they say something."""
+        """The finished tree. Positions that are in order, and unset attributes, are left out."""
         tree = FlatTree(tuple(self.labels), tuple(self.parents), tuple(self.leaves))
         if self.positions and self.positions != (in_order := sorted(self.positions)):
             if len(rank := {old: new for new, old in enumerate(in_order)}) != len(self.leaves):
@@ -245,7 +251,7 @@ def rebuilt(tree: FlatTree, chains: Iterable[Sequence[str]]) -> FlatTree:
 
 
 def flat_trees(trees: Iterable[AnyTree]) -> Iterator[FlatTree]:
-    """From any trees, or from an NLTK corpus reader."""
+    """Flatten continuous trees of either kind, or those of an NLTK corpus reader."""
     if isinstance(trees, str | PathLike) or hasattr(trees, "label"):
         raise InputError(
             f"expected a list of trees, not a {type(trees).__name__}; see treebanks.read"
@@ -261,7 +267,9 @@ def _without_crossing(tree: FlatTree) -> FlatTree:
 
 
 def without_fallbacks(trees: Iterable[FlatTree]) -> Iterator[FlatTree]:
-    """For learning from a parser's output, where a sentence without a parse teaches nothing."""
+    """Leave out NOPARSE trees, with a warning. A parser's output may have them, and a model should
+    not learn from them.
+    """
     count = 0
     for tree in trees:
         if tree.is_fallback():
@@ -274,7 +282,7 @@ def without_fallbacks(trees: Iterable[FlatTree]) -> Iterator[FlatTree]:
 
 
 def flatten(tree: AnyTree) -> FlatTree:
-    """An nltk.Tree as a FlatTree, just as if it had been written to a file and read again."""
+    """Convert an nltk.Tree to a FlatTree, checking its labels and words as a reader would."""
     if isinstance(tree, FlatTree):
         return tree
     if not hasattr(tree, "label"):

@@ -1,7 +1,7 @@
 """Trees as pictures: in text, in SVG and in LaTeX.
 
 A picture may colour its nodes by group, such as the fragments of a derivation. Labels and words
-always stay text, whatever they hold.
+are escaped, so that none is ever interpreted as markup.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,8 +15,8 @@ from treebanks.tree import AnyTree, FlatTree, flatten
 Style = Literal["text", "svg", "latex"]
 
 SUFFIXES: dict[str, Style] = {".svg": "svg", ".tex": "latex"}
-MAX_LEVELS = 100  # in SVG and LaTeX, whose tools recurse
-COLOURS = {  # in hexadecimal, and the nearest that LaTeX knows by name
+MAX_LEVELS = 100  # the depth limit for SVG and LaTeX, whose layout tools are recursive
+COLOURS = {  # each colour in hexadecimal, with the name of the nearest LaTeX colour
     "0072B2": "blue",
     "D55E00": "orange",
     "009E73": "teal",
@@ -41,10 +41,10 @@ _PREAMBLE = r"""\documentclass[multi=forest,border=6pt]{standalone}
 
 class Picture(NamedTuple):
     tree: FlatTree
-    groups: Sequence[int | None] = ()  # [node]; nodes without one are black
+    groups: Sequence[int | None] = ()  # each node's group; a node without one is black
 
     def colours(self) -> list[str | None]:
-        """For each node. Colours come round again, but never for a group and the one above it."""
+        """Each node's colour. Colours are reused, but a group never gets that of the one above."""
         names, chosen = list(COLOURS), dict[int | None, str | None]({None: None})
         for group, parent in zip(self.groups, self.tree.parents, strict=False):
             if group is not None and group not in chosen:
@@ -54,7 +54,27 @@ class Picture(NamedTuple):
 
 
 def draw(tree: AnyTree, style: Style = "text", groups: Sequence[int | None] = ()) -> str:
-    """Box characters for a terminal, an SVG image, or a `forest` environment for LaTeX."""
+    """Draw a tree. One with crossing branches is made continuous first.
+
+    Args:
+        tree: An nltk.Tree or a FlatTree.
+        style: "text" for box characters, "svg" for an image, or "latex" for a `forest`
+            environment.
+        groups: A group number or None for each node, in preorder and with words included. Groups
+            get colours or, in text, subscripts. They can show the fragments of a derivation.
+
+    Returns:
+        The picture's text or source code.
+
+    Example:
+        >>> from nltk import Tree
+        >>> print(draw(Tree.fromstring("(S (NNS owls) (VBP hunt))")))
+             S
+          ┌──┴──┐
+         NNS   VBP
+          │     │
+        owls  hunt
+    """
     picture = Picture(continuous(flatten(tree))[0], groups)
     if style == "text":
         return text_picture(*picture)
@@ -64,6 +84,7 @@ def draw(tree: AnyTree, style: Style = "text", groups: Sequence[int | None] = ()
 
 
 def levels(tree: FlatTree) -> int:
+    """The number of nodes on the longest path from the root to a word."""
     depths = [0] * (len(tree.labels) + 1)
     for node, parent in enumerate(tree.parents):
         depths[node] = depths[parent] + 1
@@ -120,7 +141,10 @@ def _latex(picture: Picture) -> str:
 
 
 def document(pictures: Iterable[Picture], style: Style, terminal_width: int = 0) -> Iterator[str]:
-    """One file with all the pictures, in pieces. On a terminal, text has colours and fits."""
+    """The text of one file with all the pictures, piece by piece.
+
+    Given a `terminal_width`, text pictures are coloured, and those too wide become outlines.
+    """
     if style == "text":
         for picture in pictures:
             colours = picture.colours()

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from treebanks.errors import InputError
 from treebanks.tree import FlatTree
 
-MAX_CELLS = 2_000_000  # of a top-down picture
-MAX_OUTLINE_LEVELS = 2000  # its size grows with the square of the depth
+MAX_CELLS = 2_000_000  # a top-down picture with more character cells becomes an outline
+MAX_OUTLINE_LEVELS = 2000  # an outline's size grows with the square of the depth
 _GAP = 2
 _RIGHT_TO_LEFT = frozenset({"R", "AL", "AN"})
 _DIRECTION_CONTROLS = frozenset({"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"})
@@ -18,11 +18,11 @@ _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 class _Piece(NamedTuple):
     column: int
     text: str
-    node: int  # whose colour it has
+    node: int  # the node that gives the text its colour
 
 
 def printable(text: str) -> str:
-    """With control characters spelled out, so that they can do nothing."""
+    """The text with its control characters spelled out, so that a terminal cannot obey them."""
     return "".join(
         ascii(char)[1:-1]
         if unicodedata.category(char) in ("Cc", "Cs", "Cn", "Zl", "Zp")
@@ -33,7 +33,9 @@ def printable(text: str) -> str:
 
 
 def in_its_column(text: str) -> str:
-    """A display would swap two neighbouring Hebrew or Arabic words, unless a mark parts them."""
+    """Put direction marks around Hebrew or Arabic text. Without them, a display would swap two
+    neighbouring words.
+    """
     if text.isascii() or _RIGHT_TO_LEFT.isdisjoint(map(unicodedata.bidirectional, text)):
         return text
     return f"\N{LEFT-TO-RIGHT MARK}{text}\N{LEFT-TO-RIGHT MARK}"
@@ -42,10 +44,14 @@ def in_its_column(text: str) -> str:
 def text_picture(
     tree: FlatTree,
     groups: Sequence[int | None] = (),
-    most_columns: int = 0,
+    max_columns: int = 0,
     colours: Sequence[str | None] = (),
 ) -> str:
-    """A node that starts a group has its number. `colours` has six hex digits for each node."""
+    """Draw a tree from the top down or, if that needs over `max_columns`, as an outline.
+
+    The top node of each group gets the group's number as a subscript. `colours` has six hexadecimal
+    digits for each node.
+    """
     from rich.cells import cell_len
 
     labels = [printable(label) for label in tree.labels]
@@ -59,7 +65,7 @@ def text_picture(
         ):
             labels[node] += str(group + 1).translate(_SUBSCRIPTS)
     sizes = [cell_len(label) for label in labels]
-    rows = _top_down(labels, sizes, children, most_columns) or _outline(labels, children)
+    rows = _top_down(labels, sizes, children, max_columns) or _outline(labels, children)
     lines = []
     for row in rows:
         line, column = list[str](), 0
@@ -76,16 +82,14 @@ def _coloured(text: str, colour: str | None) -> str:
 
 
 def _top_down(
-    labels: list[str], sizes: list[int], children: list[list[int]], most_columns: int
+    labels: list[str], sizes: list[int], children: list[list[int]], max_columns: int
 ) -> list[list[_Piece]]:
-    """Each subtree has columns of its own. Empty if the picture would be too large."""
+    """Lay out the rows, giving each subtree its own columns. There are none if the picture would be
+    too large.
+    """
     count = len(labels)
-    widths, middles, shifts, depths = (
-        sizes[:],
-        [size // 2 for size in sizes],
-        [0] * count,
-        [0] * count,
-    )
+    widths, middles = sizes[:], [size // 2 for size in sizes]
+    shifts, depths = [0] * count, [0] * count
     for node in reversed(range(count)):
         if below := children[node]:
             width = 0
@@ -100,7 +104,7 @@ def _top_down(
     for node in range(count):
         for child in children[node]:
             shifts[child], depths[child] = shifts[child] + shifts[node], depths[node] + 1
-    if not count or widths[0] > (most_columns or MAX_CELLS // (max(depths) + 1)):
+    if not count or widths[0] > (max_columns or MAX_CELLS // (max(depths) + 1)):
         return []
     rows: list[list[_Piece]] = [[] for _ in range(2 * max(depths) + 1)]
     for node in range(count):
@@ -122,7 +126,7 @@ def _branches(ends: list[int], middle: int) -> str:
 
 
 def _outline(labels: list[str], children: list[list[int]]) -> list[list[_Piece]]:
-    """A line for each node, with an only child beside its parent if it is a word."""
+    """Lay out one row for each node. A word that is an only child shares its parent's row."""
     rows, pending = [], [(node, "", "") for node in children[-1]]
     while pending:
         node, branch, indent = pending.pop()

@@ -10,11 +10,13 @@ from treebanks.tree import FlatTree
 LENGTH_STEP = 10
 LONGEST_BAND = 60
 
-Confusion = tuple[str | None, str | None]  # gold and parse; None for no bracket over the words
+Confusion = tuple[str | None, str | None]  # the gold and parsed labels of a span, or None for none
 
 
 class Mistakes(NamedTuple):
-    """One sentence. The sets hold the nodes, phrases and tags, that the other tree lacks."""
+    """One sentence's errors. `missed` has the gold phrase and tag nodes that the parse lacks, and
+    `wrong` has the parse's nodes that the gold tree lacks.
+    """
 
     number: int
     score: Score
@@ -29,6 +31,8 @@ class Mistakes(NamedTuple):
 
 
 class Analysis:
+    """Scores by label and by sentence length, confused labels, and each sentence's errors."""
+
     def __init__(
         self, pairs: Iterable[tuple[int, FlatTree, FlatTree]], conventions: Conventions
     ) -> None:
@@ -39,7 +43,7 @@ class Analysis:
         for number, gold, test in pairs:
             score = score_pair(gold, test, conventions.punctuation)
             band = min(max(len(gold.leaves) - 1, 0) // LENGTH_STEP * LENGTH_STEP, LONGEST_BAND)
-            self.by_length[band] += score  # of band + 1 words and up
+            self.by_length[band] += score  # band 10 has the sentences of 11 to 20 words
             self.sentences.append(Mistakes(number, score, gold, test, set(), set()))
             self._compare_phrases(self.sentences[-1], conventions)
             self._compare_tags(self.sentences[-1], conventions)
@@ -64,13 +68,17 @@ class Analysis:
 
     def _compare_tags(self, sentence: Mistakes, conventions: Conventions) -> None:
         gold, test = sentence.gold, sentence.test
-        for ours, theirs in zip(gold.tag_nodes(), test.tag_nodes(), strict=False):
-            if ours is None or theirs is None or gold.labels[ours] in conventions.punctuation:
+        for gold_node, test_node in zip(gold.tag_nodes(), test.tag_nodes(), strict=False):
+            if (
+                gold_node is None
+                or test_node is None
+                or gold.labels[gold_node] in conventions.punctuation
+            ):
                 continue
-            if gold.labels[ours] != test.labels[theirs]:
-                self.tag_confusions[gold.labels[ours], test.labels[theirs]] += 1
-                sentence.missed.add(ours)
-                sentence.wrong.add(theirs)
+            if gold.labels[gold_node] != test.labels[test_node]:
+                self.tag_confusions[gold.labels[gold_node], test.labels[test_node]] += 1
+                sentence.missed.add(gold_node)
+                sentence.wrong.add(test_node)
 
 
 def _unmatched(own: dict[int, Bracket], other: dict[int, Bracket]) -> list[int]:

@@ -1,7 +1,8 @@
 """The report of EVALB (Sekine & Collins 1997), for comparison with published figures.
 
-EVALB differs from treebanks.score: each side's own tags say what is punctuation, and a sentence
-whose words then differ, or that has no parse, is left out of the totals.
+EVALB differs from `treebanks.evaluate` in two ways. Each tree's own tags say which of its words are
+punctuation. A sentence is left out of the totals if it has no parse, or if the two trees have
+different words once punctuation is removed.
 """
 
 import re
@@ -35,7 +36,11 @@ class Report(NamedTuple):
 def evalb_report(
     gold: Source, test: Source, parameters: Parameters, encoding: str = "utf-8"
 ) -> Report:
-    """A blank line in `test` is a skipped sentence, if the numbers of sentences call for that."""
+    """Score two files as EVALB does.
+
+    If `test` has too few trees, and its blank lines make up the difference, each blank line counts
+    as a skipped sentence.
+    """
     golds = [sentence for sentence in _sentences(gold, encoding) if sentence is not None]
     if not golds:
         raise InputError(f"there are no trees in {name_of(gold)}")
@@ -61,7 +66,7 @@ def evalb_report(
 
 
 def _sentences(source: Source, encoding: str) -> Iterator[Sentence | None]:
-    """A sentence for each line, or run of lines that a tree spans, and None for a blank line."""
+    """One sentence for each line, or for all the lines of one tree. A blank line gives None."""
     for file in files_in(source):
         lines, depth = [], 0
         for number, line in read_lines(file, encoding):
@@ -88,11 +93,11 @@ def _joined(trees: list[FlatTree]) -> Sentence:
     return sentence
 
 
-def _reduced(sentence: Sentence, parameters: Parameters, spared: set[int]) -> Sentence:
-    """Without the words and brackets whose labels are to be deleted, except the words `spared`."""
+def _without_deleted(sentence: Sentence, parameters: Parameters, spared: set[int]) -> Sentence:
+    """Remove the words and brackets that have a DELETE_LABEL. Words in `spared` are kept."""
     tagged, position = [], [0]
-    for place, (tag, word) in enumerate(sentence.tagged):
-        if place in spared or not parameters.lists("DELETE_LABEL", tag):
+    for index, (tag, word) in enumerate(sentence.tagged):
+        if index in spared or not parameters.lists("DELETE_LABEL", tag):
             tagged.append((tag, word))
         position.append(len(tagged))
     deleted = [label for (label,) in parameters.sets["DELETE_LABEL"]]
@@ -108,17 +113,19 @@ def _reduced(sentence: Sentence, parameters: Parameters, spared: set[int]) -> Se
 
 
 def _disputed_quotes(gold: Sentence, test: Sentence, parameters: Parameters) -> list[set[int]]:
-    """On each side, the quotation marks with a QUOTE_LABEL that only one side would delete."""
+    """Find quotation marks that have a QUOTE_LABEL in both trees, but would be deleted from only
+    one. Returns their positions in each tree.
+    """
     spared: list[set[int]] = [set(), set()]
     quotes = [
-        [(place, tag) for place, (tag, word) in enumerate(side.tagged) if word in ("'", '"', "/")]
+        [(index, tag) for index, (tag, word) in enumerate(side.tagged) if word in ("'", '"', "/")]
         for side in (gold, test)
     ]
     for pair in zip(*quotes, strict=False):
         deleted = {parameters.lists("DELETE_LABEL", tag) for _, tag in pair}
         if len(deleted) == 2 and all(parameters.lists("QUOTE_LABEL", tag) for _, tag in pair):
-            for places, (place, _) in zip(spared, pair, strict=True):
-                places.add(place)
+            for indices, (index, _) in zip(spared, pair, strict=True):
+                indices.add(index)
     return spared
 
 
@@ -126,13 +133,16 @@ def _compare(whole_gold: Sentence, whole_test: Sentence, parameters: Parameters)
     length = sum(
         not parameters.lists("DELETE_LABEL_FOR_LENGTH", tag) for tag, _ in whole_gold.tagged
     )
-    gold, test = _reduced(whole_gold, parameters, set()), _reduced(whole_test, parameters, set())
+    gold, test = (
+        _without_deleted(whole_gold, parameters, set()),
+        _without_deleted(whole_test, parameters, set()),
+    )
     if not test.tagged:
         return Row(length, SKIPPED, Score()), ""
     if len(gold.tagged) != len(test.tagged):
         in_gold, in_test = _disputed_quotes(whole_gold, whole_test, parameters)
-        gold = _reduced(whole_gold, parameters, in_gold)
-        test = _reduced(whole_test, parameters, in_test)
+        gold = _without_deleted(whole_gold, parameters, in_gold)
+        test = _without_deleted(whole_test, parameters, in_test)
     if len(gold.tagged) != len(test.tagged):
         problem = f"Length unmatch ({len(gold.tagged)}|{len(test.tagged)})"
         return Row(length, ERROR, Score()), problem

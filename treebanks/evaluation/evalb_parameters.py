@@ -23,14 +23,16 @@ _SETS = {
 
 @dataclass
 class Parameters:
-    """The settings of a parameter file, by their names there."""
+    """The settings of a parameter file, under the names that the file uses."""
 
     numbers: dict[str, int] = field(default_factory=_NUMBERS.copy)
     sets: dict[str, set[tuple[str, ...]]] = field(default_factory=lambda: {k: set() for k in _SETS})
 
     @classmethod
     def collins(cls) -> "Parameters":
-        """COLLINS.prm, with any wrapper root deleted as TOP is, and no limit on errors."""
+        """The settings of COLLINS.prm, but deleting every wrapper root as it deletes TOP, and with
+        no limit on errors.
+        """
         parameters = cls(_NUMBERS | {"MAX_ERROR": 1 << 62})
         parameters.sets["DELETE_LABEL"] = {(x,) for x in {"-NONE-", *PUNCTUATION, *WRAPPERS}}
         parameters.sets["DELETE_LABEL_FOR_LENGTH"] = {("-NONE-",)}
@@ -57,7 +59,9 @@ class Parameters:
         return parameters
 
     def lists(self, key: str, label: str) -> bool:
+        """Whether a setting such as DELETE_LABEL names this label."""
         return (label,) in self.sets[key]
 
     def same(self, key: str, a: str, b: str) -> bool:
+        """Whether two strings are equal, or are made equivalent by EQ_LABEL or EQ_WORD."""
         return a == b or (a, b) in self.sets[key] or (b, a) in self.sets[key]

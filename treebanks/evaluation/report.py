@@ -1,4 +1,4 @@
-"""An analysis as one HTML page, with no scripts and nothing to fetch."""
+"""An error analysis as one self-contained HTML page, without scripts."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -12,7 +12,7 @@ from treebanks.tree import FlatTree
 
 MAX_CONFUSIONS = 15
 MAX_SENTENCES = 10
-SHORT = 20  # words; trees of no more can be taken in at a glance
+MAX_SHORT_LENGTH = 20  # a tree of up to this many words can be read at a glance
 _PAGE = """<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -48,7 +48,7 @@ def html_report(analysis: Analysis, gold_name: str, test_name: str) -> str:
     lengths = [(_band(first), score) for first, score in sorted(analysis.by_length.items())]
     worst = sorted((s for s in analysis.sentences if s.errors), key=lambda s: -s.errors)
     named = {sentence.number for sentence in worst[:MAX_SENTENCES]}
-    short = [s for s in worst if len(s.gold.leaves) <= SHORT and s.number not in named]
+    short = [s for s in worst if len(s.gold.leaves) <= MAX_SHORT_LENGTH and s.number not in named]
     unpaired = Counter({pair: n for pair, n in analysis.confusions.items() if None in pair})
     head = ["Sentences", "Precision", "Recall", "F1", "Exact match"]
     body = [
@@ -69,7 +69,7 @@ def html_report(analysis: Analysis, gold_name: str, test_name: str) -> str:
         _confusions("Wrong tags", analysis.tag_confusions),
         "</div>",
         *_sentences("The sentences with the most wrong brackets", worst),
-        *_sentences(f"Further ones, of up to {SHORT} words", short),
+        *_sentences(f"Further ones, of up to {MAX_SHORT_LENGTH} words", short),
     ]
     return _PAGE.format(title=_text(f"{test_name} against {gold_name}"), body="\n".join(body))
 
@@ -121,7 +121,7 @@ def _sentences(title: str, sentences: list[Mistakes]) -> list[str]:
 
 
 def _figure(caption: str, tree: FlatTree, marked: set[int], kind: str) -> str:
-    """An outline, which unlike a drawn tree keeps to half a page at any length."""
+    """A tree as an indented outline, which fits half the page's width however long it is."""
     pieces, open_nodes, tags, leaves = [], [-1], set(tree.tag_nodes()), set(tree.leaves)
     for node, (label, parent) in enumerate(zip(tree.labels, tree.parents, strict=True)):
         if node in tags:

@@ -1,6 +1,7 @@
 """Labelled bracket scores (PARSEVAL), by the conventions of Collins (1997).
 
-Unlike EVALB, every sentence counts, and the gold tags alone say which words are punctuation.
+These differ from EVALB's in two ways: every sentence counts, and the gold tags alone say which
+words are punctuation.
 """
 
 import warnings
@@ -20,14 +21,14 @@ from treebanks.tree import NO_PARSE, WRAPPERS, AnyTree, FlatTree, flatten
 PUNCTUATION = frozenset({",", ":", "``", "''", "."})
 SAME_LABEL = {"PRT": "ADVP"}
 _SCORED_BY_COLLINS = {"-LRB-", "-RRB-", "HYPH", "LS", "NFP", "POS", "SYM", EMPTY_ELEMENT}
-_MARKS_AS_TAGS = {"?", "!", ";", "...", "--", "«", "»"}  # Penn tags these with one of its five
-_NEARLY_ALL = 0.8
+_MARKS_AS_TAGS = {"?", "!", ";", "...", "--", "«", "»"}  # punctuation that is its own tag
+_MIN_PUNCTUATION_SHARE = 0.8  # of a tag's words, for it to count as a punctuation tag
 
 Bracket = tuple[str, int, int]
 
 
 class Conventions(NamedTuple):
-    """As the arguments of `evaluate`."""
+    """What to score. The fields are the keyword arguments of `evaluate`."""
 
     punctuation: Collection[str] = PUNCTUATION
     max_length: int | None = None
@@ -40,7 +41,27 @@ def percent(part: float, whole: float) -> float:
 
 @dataclass(frozen=True)
 class Score:
-    """Counts over some sentences. Scores add up, and their rates are in per cent."""
+    """The counts behind PARSEVAL scores, for one or more sentences.
+
+    `evaluate` returns one. Scores can be added with +. Properties such as `f1` are percentages.
+
+    Args:
+        sentences: The sentences scored.
+        failed: Sentences without a parse.
+        gold_brackets: Labelled brackets in the gold trees.
+        test_brackets: Labelled brackets in the parses.
+        matched_brackets: Labelled brackets in both.
+        exact_sentences: Sentences whose parse has exactly the gold brackets.
+        crossing_brackets: Brackets of the parses that cross a gold bracket.
+        uncrossed_sentences: Sentences without such a bracket.
+        words: The words scored, which excludes punctuation.
+        right_tags: Scored words that got their gold tag.
+
+    Example:
+        >>> score = Score(gold_brackets=5, test_brackets=3, matched_brackets=3)
+        >>> score.precision, score.recall, score.f1
+        (100.0, 60.0, 75.0)
+    """
 
     sentences: int = 0
     failed: int = 0
@@ -60,18 +81,22 @@ class Score:
 
     @property
     def precision(self) -> float:
+        """The percentage of the parses' brackets that are in the gold trees."""
         return percent(self.matched_brackets, self.test_brackets)
 
     @property
     def recall(self) -> float:
+        """The percentage of gold brackets that the parses have."""
         return percent(self.matched_brackets, self.gold_brackets)
 
     @property
     def f1(self) -> float:
+        """The harmonic mean of precision and recall."""
         return percent(2 * self.matched_brackets, self.gold_brackets + self.test_brackets)
 
     @property
     def exact_match(self) -> float:
+        """The percentage of sentences whose parse has exactly the gold brackets."""
         return percent(self.exact_sentences, self.sentences)
 
     @property
@@ -81,10 +106,12 @@ class Score:
 
     @property
     def no_crossing(self) -> float:
+        """The percentage of sentences in which no bracket crosses a gold one."""
         return percent(self.uncrossed_sentences, self.sentences)
 
     @property
     def tagging_accuracy(self) -> float:
+        """The percentage of scored words that got their gold tag."""
         return percent(self.right_tags, self.words)
 
 
@@ -96,11 +123,30 @@ def evaluate(
     max_length: int | None = None,
     keep_functions: bool = False,
 ) -> Score:
-    """Score parses against gold trees of the same words, in the same order.
+    """Score parses against gold trees by their labelled brackets.
 
-    punctuation: the gold tags of the words that are left out; by default, `default_punctuation`.
-    max_length: count only sentences of at most this many words, punctuation included.
-    keep_functions: whether a label's function tags must match too.
+    Both trees are cleaned first, and made continuous if their branches cross.
+
+    Args:
+        gold: The correct trees.
+        test: The parses of the same sentences, in the same order.
+        punctuation: The gold tags of words that are not scored. The default is Collins's five
+            tags or, in a treebank without them, the tags that its punctuation has.
+        max_length: Score only sentences of at most this many words, punctuation included.
+        keep_functions: Whether function tags must match too, as in NP-SBJ.
+
+    Returns:
+        The total score of all the sentences.
+
+    Raises:
+        InputError: If the two sides differ in their number of trees, or in a tree's words.
+
+    Example:
+        >>> from nltk import Tree
+        >>> gold = Tree.fromstring("(S (NP (NNS owls)) (VP (VBP hunt)))")
+        >>> test = Tree.fromstring("(S (NP (NNS owls)) (VBP hunt))")
+        >>> evaluate([gold], [test]).f1
+        80.0
     """
     if punctuation is None:
         gold = [tree if isinstance(tree, Located) else flatten(tree) for tree in gold]
@@ -121,7 +167,9 @@ def default_punctuation(gold: Iterable[FlatTree]) -> frozenset[str]:
             return PUNCTUATION | _MARKS_AS_TAGS
         totals.update(tags)
         marks.update(tag for tag, x in zip(tags, tree.words(), strict=True) if is_punctuation(x))
-    found = {tag for tag, count in marks.items() if tag and count > _NEARLY_ALL * totals[tag]}
+    found = {
+        tag for tag, count in marks.items() if tag and count > _MIN_PUNCTUATION_SHARE * totals[tag]
+    }
     if found := found - _SCORED_BY_COLLINS - _MARKS_AS_TAGS:
         warnings.warn(
             f"the gold trees have none of Penn's tags for punctuation, so words tagged "
@@ -133,7 +181,9 @@ def default_punctuation(gold: Iterable[FlatTree]) -> frozenset[str]:
 
 
 def _scored_words(gold: FlatTree, punctuation: Collection[str]) -> list[bool]:
-    """A word without a tag, such as a bare full stop, stands for its own tag."""
+    """Whether each word is scored. A word without a tag, such as a bare full stop, is treated as
+    its own tag.
+    """
     pairs = zip(gold.tags(), gold.words(), strict=True)
     return [(tag or word) not in punctuation for tag, word in pairs]
 
@@ -141,7 +191,7 @@ def _scored_words(gold: FlatTree, punctuation: Collection[str]) -> list[bool]:
 def aligned(
     gold: Iterable[AnyTree | Located], test: Iterable[AnyTree | Located], how: Conventions
 ) -> Iterator[tuple[int, FlatTree, FlatTree]]:
-    """The number and the two clean trees of each sentence that counts."""
+    """Pair the trees, giving each scored sentence's number, cleaned gold tree and cleaned parse."""
     for number, pair in enumerate(zip_longest(gold, test), start=1):
         gold_tree, test_tree = _checked(number, *pair, how.keep_functions)
         if how.max_length is None or len(gold_tree.leaves) <= how.max_length:
@@ -171,7 +221,7 @@ def _checked(
 
 
 def score_pair(gold: FlatTree, test: FlatTree, punctuation: Collection[str] = PUNCTUATION) -> Score:
-    """Score one clean parse, which may be a failed one with no nodes."""
+    """Score one cleaned parse. A failed parse, with no nodes, is allowed."""
     gold_tags, counted = gold.tags(), _scored_words(gold, punctuation)
     wanted, found = (Counter(own.values()) for own in scored_nodes(gold, test, punctuation))
     failed = bool(gold.labels) and (not test.labels or test.is_fallback())
@@ -194,7 +244,7 @@ def score_pair(gold: FlatTree, test: FlatTree, punctuation: Collection[str] = PU
 def scored_nodes(
     gold: FlatTree, test: FlatTree, punctuation: Collection[str]
 ) -> tuple[dict[int, Bracket], dict[int, Bracket]]:
-    """Each tree's brackets, by node."""
+    """The scored brackets of each tree, by node. Their spans do not count punctuation."""
     position = [0, *accumulate(_scored_words(gold, punctuation))]
     return _brackets(gold, position), _brackets(test, position)
 

@@ -22,7 +22,7 @@ class Estimate(NamedTuple):
 
 
 class Comparison(NamedTuple):
-    """Of one measure for one system, against the first system."""
+    """One system's result on one measure, and how it differs from the first system's."""
 
     score: Estimate
     difference: Estimate
@@ -30,26 +30,13 @@ class Comparison(NamedTuple):
 
 
 def compare(systems: Sequence[Sequence[Score]], seed: int = 0) -> list[dict[str, Comparison]]:
-    """Each system's F1 and exact match, given its score on each of the same sentences.
+    """Compare systems on F1 and exact match, by the paired bootstrap.
 
-    All systems are scored on the same resamples. The p-value is the share of those whose
-    difference lies as far from the observed one as that lies from zero.
+    `systems` has each system's score on each of the same sentences. All systems are scored on the
+    same resamples. If the observed difference is d, the p-value is the share of resamples whose
+    difference is at least |d| away from d.
     """
-    counts = np.array(
-        [
-            [
-                (
-                    2 * s.matched_brackets,
-                    s.exact_sentences,
-                    s.gold_brackets + s.test_brackets,
-                    s.sentences,
-                )
-                for s in scores
-            ]
-            for scores in systems
-        ],
-        float,
-    )
+    counts = np.array([[_counts(score) for score in scores] for scores in systems], float)
     size, random = counts.shape[1], np.random.default_rng(seed % 2**64)
     totals, step = [], max(_CELLS_AT_ONCE // size, 1)
     for done in range(0, RESAMPLES, step):
@@ -64,6 +51,11 @@ def compare(systems: Sequence[Sequence[Score]], seed: int = 0) -> list[dict[str,
         }
         for system in range(len(systems))
     ]
+
+
+def _counts(s: Score) -> tuple[int, int, int, int]:
+    """The numerators of the two measures, then their denominators."""
+    return 2 * s.matched_brackets, s.exact_sentences, s.gold_brackets + s.test_brackets, s.sentences
 
 
 def _rates(totals: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -8,7 +8,25 @@ FAILED_PARSE = "(())"
 
 
 def to_brackets(tree: AnyTree, indent: bool = False) -> str:
-    """A tree on one line, or with each phrase on its own. Brackets in words become -LRB-, -RRB-."""
+    """Write a tree in Penn brackets. Round brackets in words become -LRB- and -RRB-.
+
+    A tree whose branches cross is written as discbracket, in which each word has its position.
+
+    Args:
+        tree: An nltk.Tree or a FlatTree.
+        indent: Whether to put each phrase on a line of its own.
+
+    Returns:
+        The text, without a final newline. A failed parse is written `(())`.
+
+    Example:
+        >>> from nltk import Tree
+        >>> to_brackets(Tree("NP", [Tree("NN", ["owl(s)"])]))
+        '(NP (NN owl-LRB-s-RRB-))'
+        >>> labels = ("VP", "V", "woke", "up", "him")
+        >>> to_brackets(FlatTree(labels, (-1, 0, 1, 1, 0), (2, 3, 4), positions=(0, 2, 1)))
+        '(VP (V 0=woke 2=up) 1=him)'
+    """
     flat = flatten(tree)
     if "(" in (text := "".join(flat.labels)) or ")" in text:
         flat = flat._replace(labels=[*map(escape, flat.labels)])

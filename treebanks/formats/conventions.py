@@ -1,8 +1,10 @@
-"""Bracketed treebanks with conventions of their own, brought into line with the Penn Treebank's.
+"""Converting other treebanks' bracket conventions to those of the Penn Treebank.
+
+For example, the historical corpora write (N owls-owl) for a word and its lemma, which is read as (N
+owls). docs/formats.md has an example of each rule.
 
 Each rule looks at one tree, so a tree reads the same in any file. There is one exception: once a
-tree has clearly shown lemmas, later ones need less evidence. docs/formats.md has
-an example of each rule.
+tree has clearly shown lemmas, later trees of that file need less evidence.
 """
 
 import re
@@ -15,42 +17,42 @@ from treebanks.formats.penn import LEMMA_NODES, WORD_WITH_TAG, Note
 from treebanks.transforms.clean import (
     EMPTY_ELEMENT,
     PENN_PHRASES,
-    Remembered,
+    LabelCache,
     category,
     without_indices,
 )
 from treebanks.tree import WRAPPERS, FlatTree, rebuilt
 
-_MARKUP = frozenset({"CODE", "METADATA", "-DFL-"})  # nodes with no text of the sentence
+_MARKUP = frozenset({"CODE", "METADATA", "-DFL-"})  # nodes whose text is not part of the sentence
 _UNIT_ENDS = frozenset({("SU", "/"), ("SU", "/-")})  # in transcripts of speech
 _FEATURES = re.compile(r"(?<=.)##.*##")  # as the SPMRL treebanks have them in labels
 _TRACE = re.compile(r"\*(T|U|ICH|RNR|EXP|PPA|NOT|PRO|OP|pro|con|exp|arb|0|\?)\*([-=]\d+)*|\*-\d+")
 _STARRED = re.compile(r"\*[^*]*\*.*|\*(-\d+)?")
-_PLACED_WORD = re.compile(r"([0-9]{1,9})=(.+)", re.DOTALL)
-_MIN_WORDS_TO_TELL = 3
-_SHARED_LETTERS = 3  # of a word and its lemma
+_POSITIONED_WORD = re.compile(r"([0-9]{1,9})=(.+)", re.DOTALL)
+_MIN_WORDS_AS_EVIDENCE = 3
+_SHARED_LETTERS = 3  # a word and its lemma look alike if they start with this many same letters
 
-_IS_ODD = Remembered(lambda label: label in {*_MARKUP, "ID", "SU", "lemma"} or "##" in label)
+_IS_SPECIAL = LabelCache(lambda label: label in {*_MARKUP, "ID", "SU", "lemma"} or "##" in label)
 
 
-class _Draft:
-    """A tree under revision. Nodes keep their numbers until `tree` is called."""
+class _EditedTree:
+    """A tree that the rules are changing. Nodes keep their numbers until `tree` is called."""
 
     def __init__(self, source: FlatTree) -> None:
         self.source, self.labels = source, list(source.labels)
-        self.words = list(source.leaves)  # those that are still words of the sentence
+        self.words = list(source.leaves)  # the leaves that are still words of the sentence
         self.traces: list[int] = []
 
     def above(self, leaf: int) -> str:
         return self.labels[self.source.parents[leaf]]
 
     def drop(self, is_dropped: Callable[[int], bool]) -> bool:
-        """Returns whether any word went."""
+        """Remove the words that pass the test, and return whether there were any."""
         count, self.words = len(self.words), [x for x in self.words if not is_dropped(x)]
         return len(self.words) < count
 
     def tree(self) -> FlatTree:
-        """Without the nodes that have nothing left under them."""
+        """The result, with -NONE- over each trace, and without nodes that were left empty."""
         kept = self.source.with_ancestors(self.words + self.traces)
         chains = [[label] * (node in kept) for node, label in enumerate(self.labels)]
         for trace in self.traces:
@@ -60,98 +62,107 @@ class _Draft:
 
 
 class Conventions:
-    """For one file. `note` is told of each change to a tree, in words for the user."""
+    """Applies the rules to one file's trees. `note` gets a message for the user at each change."""
 
     def __init__(self, is_historical: bool, note: Note) -> None:
         self._is_historical, self._note = is_historical, note
         self._has_joined_lemmas = self._has_lemmas_after = False
 
     def applied(self, tree: FlatTree) -> FlatTree | None:
-        """A graph if the words have their positions, and None for a tree of nothing but markup.
+        """The tree in Penn's conventions, or None if it has nothing but markup.
 
-        Raises InputError for a convention that is not read.
+        A discbracket tree gets positions. An unsupported convention raises InputError.
         """
-        if not tree.leaves or (not self._is_historical and is_plain(*tree[:3], _IS_ODD)):
+        if not tree.leaves or (not self._is_historical and is_plain(*tree[:3], _IS_SPECIAL)):
             return tree
         _refuse_rare_formats(tree)
-        draft = _Draft(tree)
-        self._drop_features(draft)
-        if graph := _discontinuous(draft):
+        edited = _EditedTree(tree)
+        self._drop_features(edited)
+        if graph := _discontinuous(edited):
             return as_tree(graph)
-        is_historical = self._drop_markup(draft) or self._is_historical
-        had_markup = len(draft.words) < len(tree.leaves)
-        self._find_traces(draft, is_historical)
+        is_historical = self._drop_markup(edited) or self._is_historical
+        had_markup = len(edited.words) < len(tree.leaves)
+        self._find_traces(edited, is_historical)
         if is_historical:
-            self._drop_joined_lemmas(draft)
-            for tag in {tree.parents[leaf] for leaf in draft.words}:
-                draft.labels[tag] = without_indices(draft.labels[tag])
-        elif not self._drop_lemmas_after(draft) and _may_have_spaced_words(draft):
+            self._drop_joined_lemmas(edited)
+            for tag in {tree.parents[leaf] for leaf in edited.words}:
+                edited.labels[tag] = without_indices(edited.labels[tag])
+        elif not self._drop_lemmas_after(edited) and _may_have_spaced_words(edited):
             self._note("read (TAG a b) as two words; if they are one word, write a_b")
-        return draft.tree() if draft.words or not had_markup else None
+        return edited.tree() if edited.words or not had_markup else None
 
-    def _drop_features(self, draft: _Draft) -> None:
-        nodes = [node for node in set(draft.source.parents[1:]) if "##" in draft.labels[node]]
+    def _drop_features(self, edited: _EditedTree) -> None:
+        nodes = [node for node in set(edited.source.parents[1:]) if "##" in edited.labels[node]]
         for node in nodes:
-            draft.labels[node] = _FEATURES.sub("", draft.labels[node])
-        if draft.labels != list(draft.source.labels):
+            edited.labels[node] = _FEATURES.sub("", edited.labels[node])
+        if edited.labels != list(edited.source.labels):
             self._note("left out the ##features## of labels")
 
-    def _drop_markup(self, draft: _Draft) -> bool:
-        """Returns whether the tree had an ID, as those of the Penn historical corpora do."""
-        labels, parents = draft.labels, draft.source.parents
-        markup: list[str | None] = [None] * (len(labels) + 1)  # the label that makes a node so
+    def _drop_markup(self, edited: _EditedTree) -> bool:
+        """Remove markup, and return whether the tree had an ID, as in the historical corpora."""
+        labels, parents = edited.labels, edited.source.parents
+        markup: list[str | None] = [None] * (
+            len(labels) + 1
+        )  # the markup label at or above each node
         for node in sorted(set(parents[1:])):
             is_id = labels[node] == "ID" and parents[node] == 0 and labels[0] in WRAPPERS
             own = labels[node] if is_id or labels[node] in _MARKUP else None
             markup[node] = markup[parents[node]] or own
-        for leaf in draft.words:
-            is_unit_end = (draft.above(leaf), labels[leaf]) in _UNIT_ENDS
+        for leaf in edited.words:
+            is_unit_end = (edited.above(leaf), labels[leaf]) in _UNIT_ENDS
             markup[leaf] = "SU" if is_unit_end else markup[parents[leaf]]
-        found = {label for leaf in draft.words if (label := markup[leaf])}
+        found = {label for leaf in edited.words if (label := markup[leaf])}
         for label in sorted(found - {"ID"}):
             self._note(f"left out {label} nodes as markup")
-        draft.drop(lambda leaf: bool(markup[leaf]) or labels[leaf] == EMPTY_ELEMENT)
+        edited.drop(lambda leaf: bool(markup[leaf]) or labels[leaf] == EMPTY_ELEMENT)
         return "ID" in found
 
-    def _find_traces(self, draft: _Draft, is_historical: bool) -> None:
+    def _find_traces(self, edited: _EditedTree, is_historical: bool) -> None:
         is_trace = _is_historical_trace if is_historical else _is_penn_trace
-        marked = [leaf for leaf in draft.words if draft.above(leaf) == EMPTY_ELEMENT]
+        marked = [leaf for leaf in edited.words if edited.above(leaf) == EMPTY_ELEMENT]
         bare = [
             leaf
-            for leaf in set(draft.words).difference(marked)
-            if is_trace(draft.above(leaf), draft.labels[leaf])
+            for leaf in set(edited.words).difference(marked)
+            if is_trace(edited.above(leaf), edited.labels[leaf])
         ]
         if bare and not is_historical:
             self._note("read words such as *T*-1 as empty elements")
-        draft.traces = marked + bare
-        draft.drop(set(draft.traces).__contains__)
+        edited.traces = marked + bare
+        edited.drop(set(edited.traces).__contains__)
 
-    def _drop_joined_lemmas(self, draft: _Draft) -> None:
-        words = [draft.labels[leaf] for leaf in draft.words]
+    def _drop_joined_lemmas(self, edited: _EditedTree) -> None:
+        """Turn (N owls-owl) into (N owls), if the tree's words seem to have lemmas."""
+        words = [edited.labels[leaf] for leaf in edited.words]
         pairs = [pair for word in words if (pair := _word_and_lemma(word))[1]]
         has_lemmas = 3 * len(pairs) > 2 * len(words) and _look_like_lemmas(pairs)
-        self._has_joined_lemmas |= has_lemmas and len(words) >= _MIN_WORDS_TO_TELL
+        self._has_joined_lemmas |= has_lemmas and len(words) >= _MIN_WORDS_AS_EVIDENCE
         if pairs and (has_lemmas or self._has_joined_lemmas):
             self._note("read word-lemma as the word alone")
-            for leaf, word in zip(draft.words, words, strict=True):
-                draft.labels[leaf] = _word_and_lemma(word)[0]
+            for leaf, word in zip(edited.words, words, strict=True):
+                edited.labels[leaf] = _word_and_lemma(word)[0]
 
-    def _drop_lemmas_after(self, draft: _Draft) -> bool:
-        """As in (N owls owl). In a treebank without tags, few words come in pairs."""
-        arities, parents, words = draft.source.arities(), draft.source.parents, set(draft.words)
-        firsts = [x for x in draft.words if parents[x] == x - 1 and arities[x - 1] == 2]
-        pairs = {x + 1: (draft.labels[x], draft.labels[x + 1]) for x in firsts if x + 1 in words}
+    def _drop_lemmas_after(self, edited: _EditedTree) -> bool:
+        """Turn (N owls owl) into (N owls), and return whether the tree has such lemmas.
+
+        Most words must come in pairs. That is rare in a treebank that merely lacks tags.
+        """
+        arities, parents, words = edited.source.arities(), edited.source.parents, set(edited.words)
+        firsts = [x for x in edited.words if parents[x] == x - 1 and arities[x - 1] == 2]
+        pairs = {x + 1: (edited.labels[x], edited.labels[x + 1]) for x in firsts if x + 1 in words}
         has_lemmas = 2 * len(pairs) >= 0.8 * len(words) and _look_like_lemmas([*pairs.values()])
         if not (has_lemmas or (self._has_lemmas_after and 4 * len(pairs) >= len(words))):
             return False
-        self._has_lemmas_after |= len(pairs) >= _MIN_WORDS_TO_TELL
-        if draft.drop(pairs.__contains__):
+        self._has_lemmas_after |= len(pairs) >= _MIN_WORDS_AS_EVIDENCE
+        if edited.drop(pairs.__contains__):
             self._note("read (TAG word lemma) as the word alone")
         return True
 
 
 def _is_penn_trace(above: str, word: str) -> bool:
-    """Penn's own files without tags have no -NONE- either. A lone * or 0 may well be a word."""
+    """Whether a word is an empty element, in a Penn file that has no tags and so no -NONE-.
+
+    A lone * or 0 could be a real word, so it counts only under a suitable phrase.
+    """
     if word == "0":
         return category(above) in PENN_PHRASES and above.startswith(("SBAR", "WH"))
     return bool(_TRACE.fullmatch(word)) or (word == "*" and category(above) in PENN_PHRASES)
@@ -164,7 +175,7 @@ def _is_historical_trace(above: str, word: str) -> bool:
 
 
 def _word_and_lemma(leaf: str) -> tuple[str, str]:
-    """A word and its lemma tend to have the same hyphens, so the middle one parts them.
+    """Split word-lemma at its middle hyphen, since a word and its lemma tend to have as many.
 
     >>> _word_and_lemma("X-rays-X-ray"), _word_and_lemma("---"), _word_and_lemma("owl")
     (('X-rays', 'X-ray'), ('-', '-'), ('owl', ''))
@@ -175,35 +186,39 @@ def _word_and_lemma(leaf: str) -> tuple[str, str]:
 
 
 def _look_like_lemmas(pairs: list[tuple[str, str]]) -> bool:
-    """One pair proves nothing, as "ha ha" and "the theory" show. Punctuation is its own lemma."""
+    """Whether the pairs look like words with their lemmas.
+
+    One pair is not enough: "ha ha" and "the theory" look alike by chance. If few pairs look alike,
+    one must be identical, as a punctuation mark and its lemma are.
+    """
     pairs = [(word.lower(), lemma.lower()) for word, lemma in pairs]
     alike = sum(word[:_SHARED_LETTERS] == lemma[:_SHARED_LETTERS] for word, lemma in pairs)
     same = sum(word == lemma for word, lemma in pairs)
     return len(pairs) > 1 and (alike == len(pairs) or (same > 0 and 3 * alike >= len(pairs)))
 
 
-def _may_have_spaced_words(draft: _Draft) -> bool:
+def _may_have_spaced_words(edited: _EditedTree) -> bool:
     """Whether the tree is a tagged one, except that some tags stand over several words."""
-    tree = draft.source
-    above, tags = {tree.parents[leaf] for leaf in draft.words}, set(tree.tag_nodes())
+    tree = edited.source
+    above, tags = {tree.parents[leaf] for leaf in edited.words}, set(tree.tag_nodes())
     has_phrases = {tree.parents[node] for node in set(tree.parents[1:])}
     return above.isdisjoint(has_phrases) and 0 < len(above - tags) <= len(above & tags)
 
 
-def _discontinuous(draft: _Draft) -> Graph | None:
-    """From the discbracket format, in which each word has its position: (VBD 1=woke)."""
-    tree = draft.source
-    placed = [match for word in tree.words() if (match := _PLACED_WORD.fullmatch(word))]
-    positions = sorted(int(match[1]) for match in placed)
+def _discontinuous(edited: _EditedTree) -> Graph | None:
+    """Read a discbracket tree, whose words have positions: (VBD 1=woke). None for other trees."""
+    tree = edited.source
+    matches = [match for word in tree.words() if (match := _POSITIONED_WORD.fullmatch(word))]
+    positions = sorted(int(match[1]) for match in matches)
     first = 1 if len(positions) > 1 and positions[0] == 1 else 0
     if positions != list(range(first, first + len(tree.leaves))) or None in tree.tag_nodes():
         return None
     nodes: dict[int, Node] = {}
-    for node in sorted(set(tree.parents[1:]))[draft.labels[0] in WRAPPERS :]:
-        nodes[node] = Node(draft.labels[node], parent=nodes.get(tree.parents[node]))
+    for node in sorted(set(tree.parents[1:]))[edited.labels[0] in WRAPPERS :]:
+        nodes[node] = Node(edited.labels[node], parent=nodes.get(tree.parents[node]))
     words = {}
-    for leaf, match in zip(tree.leaves, placed, strict=True):
-        words[int(match[1])] = nodes.pop(leaf - 1, Node(draft.labels[0]))
+    for leaf, match in zip(tree.leaves, matches, strict=True):
+        words[int(match[1])] = nodes.pop(leaf - 1, Node(edited.labels[0]))
         words[int(match[1])].word = match[2]
     return Graph(
         [words[position] for position in positions], [*nodes.values()], has_functions=False

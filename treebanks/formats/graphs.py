@@ -114,7 +114,7 @@ def as_graph(tree: FlatTree) -> Graph:
 
 
 def _as_written(label: str) -> str:
-    """These formats need no escape for the bracket of "$(". Penn's tag -LRB- stays a name."""
+    """Undo escapes that these formats do not need: $-LRB- becomes "$(". Penn's tag -LRB- stays."""
     return label if label.startswith("-") else unescape(label)
 
 

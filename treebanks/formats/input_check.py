@@ -1,4 +1,4 @@
-"""Noticing sentences that are not of the kind that --input says."""
+"""Warning when the input does not look like the kind that --input names."""
 
 import csv
 import re
@@ -9,7 +9,7 @@ from itertools import pairwise
 from treebanks import InputError, InputWarning
 from treebanks.tokens import NO_BREAK_SPACES
 
-LINES_JUDGED = 100  # of each file
+LINES_JUDGED = 100  # how many lines at the start of each file are checked
 
 _TREES = re.compile(
     r"""\s*( \( \s* \( [A-Z][^\s()]* [\s(] | \( [A-Z][^\s()]* \s* \( [^\s()]+ \s .* \)\) \s*$
@@ -20,11 +20,12 @@ _LABELLED = re.compile(r"\s*\((ROOT|TOP|\s*\(?S)\s*\([A-Z]+[\s(-]")
 _NO_BREAK = re.compile(f"[{NO_BREAK_SPACES}]")
 _TAGGED = re.compile(r"\S+/[^\s/\d][^\s/]{0,19}")
 _UNDERSCORED = re.compile(r"\S+_[^\sa-z\d_][^\sa-z_]{0,9}")
-_GLUED_STOP = re.compile(r"""[^\W\d_]{2}[.?!]["”’')]*$""")
+_ATTACHED_STOP = re.compile(r"""[^\W\d_]{2}[.?!]["”’')]*$""")
 _FINAL_STOP = re.compile(r"""[.?!:]["”’')]*$""")
 _INNER_STOP = re.compile(r"""\b[a-zß-ÿа-я]{3,}[.?!]["”’)]* +["“‘(]?[A-ZÀ-ÞА-Я]|[。？！]\s*\w""")
 
-# For each look: the kinds of input that read it rightly, and what to do otherwise.
+# For each thing that input can look like: the values of --input that suit it, and the advice to
+# give with any other value.
 _ADVICE = {
     "CoNLL, with a word on each line": (
         (),
@@ -44,14 +45,18 @@ _ADVICE = {
 
 
 class InputCheck:
-    """Gives one note at most about the kind, however many files it watches."""
+    """Checks files as they are read, and warns about their kind at most once in all."""
 
     def __init__(self, kind: str) -> None:
         self._kind, self._has_advised = kind, False
-        self._minds_spaces = kind in ("tokens", "tagged", "brackets")
+        self._checks_spaces = kind in ("tokens", "tagged", "brackets")
 
     def watch(self, lines: Iterable[tuple[int, str]], name: str) -> Iterator[tuple[int, str]]:
-        """The same lines. It never reads ahead, since whoever feeds a pipe may await an answer."""
+        """Pass the lines through, checking the first ones.
+
+        This never reads ahead: a program that feeds a pipe may wait for each answer before it
+        writes the next line.
+        """
         first: list[str] = []
         for number, line in lines:
             if len(first) < LINES_JUDGED and (first or not line.isspace()):
@@ -60,7 +65,7 @@ class InputCheck:
                 first.append(line)
                 if len(first) == LINES_JUDGED:
                     self._advise(first, name)
-            if self._minds_spaces and not line.isascii() and _NO_BREAK.search(line):
+            if self._checks_spaces and not line.isascii() and _NO_BREAK.search(line):
                 self._note_no_break_space(name, number)
             yield number, line
         self._advise(first, name)
@@ -77,7 +82,7 @@ class InputCheck:
             warnings.warn(message, InputWarning, stacklevel=2)
 
     def _note_no_break_space(self, name: str, number: int) -> None:
-        self._minds_spaces = False
+        self._checks_spaces = False
         effect = "joins tokens into one; to part them, write an ordinary space"
         if self._kind == "tagged":
             effect = "joins tokens into one word, except after a tag"
@@ -86,7 +91,7 @@ class InputCheck:
 
 
 def advice(lines: Sequence[str], kind: str, opening: str) -> str:
-    """Empty unless the lines look like another kind of input.
+    """Advice for the user if the lines look like another kind of input, and otherwise "".
 
     >>> advice(["Owls/NNS hunt/VBP"], "text", "This ")
     'This looks like word/TAG pairs; use --input tagged'
@@ -98,7 +103,7 @@ def advice(lines: Sequence[str], kind: str, opening: str) -> str:
 
 
 def look_of(lines: Sequence[str]) -> str | None:
-    """A key of _ADVICE, or None if the lines could be anything."""
+    """What the lines look like, such as "word/TAG pairs", or None if that is unclear."""
     lines = [line.strip()[:2000] for line in lines]
     filled = [line for line in lines if line]
     tokens = [token for line in filled for token in line.split()]
@@ -116,7 +121,7 @@ def look_of(lines: Sequence[str]) -> str | None:
         return "tokens" if _share(line.endswith(" .") for line in filled) > 0.25 else None
     if _share(map(_INNER_STOP.search, filled)) > 0.15 or _is_wrapped(lines):
         return "running text"
-    return "raw text" if _share(map(_GLUED_STOP.search, filled)) > 0.5 else None
+    return "raw text" if _share(map(_ATTACHED_STOP.search, filled)) > 0.5 else None
 
 
 def _share(tests: Iterable[object]) -> float:
@@ -125,7 +130,9 @@ def _share(tests: Iterable[object]) -> float:
 
 
 def _is_conll(rows: Sequence[Sequence[str]]) -> bool:
-    """Rows of about one width, which count the words or have a tag in the second or last column."""
+    """Whether nearly all rows have the same width, and either start with a word's number or have a
+    tag in the second or last column.
+    """
     if len(rows) < 2 or _share(len(row) == len(rows[0]) > 1 for row in rows) < 0.9:
         return False
     is_numbered = len(rows[0]) > 4 and _share(row[0].isdigit() and "_" in row for row in rows) > 0.7
@@ -141,7 +148,9 @@ def _is_conll(rows: Sequence[Sequence[str]]) -> bool:
 
 
 def _is_table(lines: Sequence[str]) -> bool:
-    """Every row has the same columns. In prose, a space follows a comma or a semicolon."""
+    """Whether nearly all lines have the same number of columns. A comma or a semicolon with a space
+    after it is taken for prose.
+    """
     for mark in ",;\t":
         if len(lines) > 1 and re.search(rf"{mark}[^ \d]|\D{mark}\d|{mark}\d+{mark}\D", lines[0]):
             widths = [len(row) for row in csv.reader(lines, delimiter=mark)]
@@ -151,8 +160,10 @@ def _is_table(lines: Sequence[str]) -> bool:
 
 
 def _is_wrapped(lines: Sequence[str]) -> bool:
-    """Many lines break off, and the next goes on in lower case, in a text that has capitals."""
+    """Whether the lines are wrapped prose: many end without a stop, and the next one starts in
+    lower case, although the text does use capitals.
+    """
     pairs = [(line, below) for line, below in pairwise(lines) if line and below]
     breaks = _share(below[0].islower() and not _FINAL_STOP.search(line) for line, below in pairs)
     has_capitals = any(line[:1].isupper() for line in lines)
-    return breaks > 0.3 and has_capitals and any(map(_GLUED_STOP.search, lines))
+    return breaks > 0.3 and has_capitals and any(map(_ATTACHED_STOP.search, lines))

@@ -1,4 +1,4 @@
-"""JSON lines: an object a line, with a tree in brackets under "tree", as dopkit parse writes."""
+"""JSON lines, as dopkit parse writes them. Each line's "tree" field has a tree in brackets."""
 
 import json
 
@@ -23,7 +23,7 @@ def parse_json(lines: Lines, source: str, on_error: OnError) -> Found:
 def _tree(number: int, line: str, source: str) -> FlatTree:
     try:
         text = json.loads(line)["tree"]
-        text.encode()  # JSON can spell half a character
+        text.encode()  # raises on a lone surrogate, which JSON can spell
     except json.JSONDecodeError as error:
         raise InputError.at(source, number, f"bad JSON: {error.msg}", line, error.pos) from None
     except (LookupError, TypeError, AttributeError, ValueError, RecursionError):

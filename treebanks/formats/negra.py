@@ -1,8 +1,12 @@
 """The NEGRA export format, versions 3 and 4.
 
-Between #BOS and #EOS, a line has a word or a phrase's number such as #500, in version 4 a lemma,
-then a tag or category, morphology, an edge label and the parent's number. Secondary edges follow
-in pairs, and are not read.
+Each line between #BOS and #EOS describes a word or a phrase:
+
+    Mäuse  Maus  NN  --  OA  500
+    #500   --    VP  --  OC  501
+
+The fields are the word or the phrase's number, a lemma (in version 4), the tag or category,
+morphology, the edge label and the parent's number. Secondary edges may follow, and are not read.
 """
 
 import re
@@ -21,6 +25,7 @@ _MARKER = re.compile(rf"#(BOS|EOS|{_FIRST_PHRASE})|%%.*")
 
 
 def parse_export(lines: Lines, source: str, on_error: OnError) -> Found:
+    """Read each sentence as a tree, with positions if its branches cross."""
     first, rows, in_table = 0, list[tuple[int, list[str]]](), False
     for number, line in lines:
         fields = _fields(re.split(r"(?:^|\s)%%", line)[0])
@@ -48,19 +53,25 @@ def parse_export(lines: Lines, source: str, on_error: OnError) -> Found:
 
 
 def _fields(line: str) -> list[str]:
-    """Where tabs part the fields, a word may have a space in it."""
+    """Split a line into fields. If tabs separate them, a word may contain spaces."""
     fields = [field.strip(" \r\n") for field in line.split("\t") if field.strip(" \r\n")]
     is_whole = len(fields) >= 5 and _columns(fields)[-1].isdigit() and fields[0][0] != "#"
     return fields if is_whole else split_tokens(line)
 
 
 def _columns(fields: list[str]) -> list[str]:
-    """Tag, morphology, edge label and parent. A lemma before them makes the fields even."""
+    """The tag, morphology, edge label and parent. A line with an even number of fields has a lemma
+    before them.
+    """
     return fields[1 + (len(fields) % 2 == 0) :][:4]
 
 
 def _first_phrase(rows: list[list[str]]) -> int:
-    """Phrases come after the words, and something hangs from them. "#2024" may be a word."""
+    """The index of the first row that is a phrase.
+
+    A word such as "#2024" looks like a phrase. So the first phrase must be #500, or be the parent
+    of some row.
+    """
     parents = {f"#{_columns(fields)[-1]}" for fields in rows} | {f"#{_FIRST_PHRASE}"}
     names = [fields[0] for fields in rows]
     places = {name: place for place, name in enumerate(names) if _PHRASE.fullmatch(name)}

@@ -1,4 +1,4 @@
-"""Reading and writing Penn brackets."""
+"""Reading Penn brackets, and explaining what is wrong where they cannot be read."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -10,9 +10,9 @@ from treebanks.tokens import escape, split_tokens, unescape
 from treebanks.tree import ROOT, WRAPPERS, FlatTree, rebuilt
 
 Lines = Iterable[tuple[int, str]]
-Found = Iterator[tuple[int, FlatTree]]  # each tree with its first line
+Found = Iterator[tuple[int, FlatTree]]  # each tree with the number of its first line
 OnError = Callable[[InputError], None]  # raises the error, or counts it
-Note = Callable[[str], None]  # told of what is left out or changed, in words for the user
+Note = Callable[[str], None]  # takes a message for the user about what was changed or left out
 
 COMMENT_STARTS = "#", "%", ";", "//", "*x*"  # the last is in the Penn Treebank's copyright notice
 _BLOCK_COMMENTS = {"/*": "*/", "/~*": "*~/"}  # CorpusSearch writes these
@@ -23,7 +23,7 @@ _NUMBER = re.compile(r"-?(inf|[\d.]+(e[-+]?\d+)?)")
 LEMMA_NODES = "trees with (lemma ...) nodes, as GreynirCorpus has them, are not read"
 WORD_WITH_TAG = re.compile(r".+/[A-Z$.,:`'][A-Z\d$_]*")
 _WORD = re.compile(r" ([^ ()]+)(?=[ )])")
-# Formats that are not read, by the start of a line that stands where a tree should.
+# Unsupported formats, and how their lines start, so that an error can name them.
 _OTHER_FORMATS = {
     r"1\t[^\t]*\t": "CoNLL, which has dependencies and no phrases",
     r"ID=\S+ PARSER=": "CCGbank's AUTO format",
@@ -32,7 +32,9 @@ _OTHER_FORMATS = {
 
 
 def is_comment(start: str) -> bool:
-    """For a line without its indentation. The Chinese Treebank has SGML between its trees."""
+    """Whether a line, without its indentation, is a comment. SGML tags count as comments, because
+    the Chinese Treebank has them between its trees.
+    """
     return start.startswith(COMMENT_STARTS) or bool(_SGML.fullmatch(start))
 
 
@@ -43,12 +45,17 @@ def parse_brackets(
     sites: bool = False,
     note: Note = lambda _: None,
 ) -> Found:
-    """`root` names an unlabelled root. With `sites`, a node may be empty, as in a fragment.
+    """Read trees from numbered lines.
 
-    `note` is told when something on a line is passed over.
+    Args:
+        lines: Each line with its number.
+        source: The file's name, for errors.
+        root: The label for a root that has none.
+        sites: Whether nodes may be empty, as the substitution sites of a fragment are.
+        note: Called with a message when part of a line is ignored.
     """
-    scanner, opening = Scanner(unescape, sites), ""  # the open tree's first line
-    closing, opened_at = "", 0  # of a block comment
+    scanner, opening = Scanner(unescape, sites), ""  # the first line of the tree being read
+    closing, opened_at = "", 0  # an open block comment's end mark and first line
     for number, line in lines:
         if "\xa0" in line:
             line = _NO_BREAK_INDENT.sub(lambda spaces: " " * len(spaces[0]), line)
@@ -83,11 +90,14 @@ def parse_brackets(
 
 
 def comment_end(start: str) -> str:
+    """If the line opens a block comment, the mark that will close it. Otherwise ""."""
     return next((end for opening, end in _BLOCK_COMMENTS.items() if start.startswith(opening)), "")
 
 
 def _starts_a_tree(line: str, first_line: str) -> bool:
-    """Whether a line at the margin, within an open tree, shows that one to lack a bracket."""
+    """Whether an unindented line looks like a new tree, although the last tree is still open. If
+    so, that tree lacks a closing bracket.
+    """
     is_whole = line.count("(") == line.count(")") > 1 and first_line.count("(") > 1
     is_alike = line.split(maxsplit=1)[0] == first_line.split(maxsplit=1)[0]
     return bool(_WRAPPER_AT_MARGIN.match(line)) or (is_whole and is_alike)
@@ -112,7 +122,9 @@ def _problem(error: ScanError, line: str, first_line: int) -> str:
 
 
 def _are_further_columns(rest: str, tree: FlatTree) -> bool:
-    """As dopkit parse writes after a tree: a number, or other trees or fragments of its words."""
+    """Whether the text after a tree is extra columns from dopkit parse: a number, or other trees or
+    fragments of the same words.
+    """
     if not (rest := rest.strip()):
         return False
     if rest[0] != "(":
@@ -122,6 +134,7 @@ def _are_further_columns(rest: str, tree: FlatTree) -> bool:
 
 
 def _finish(scanner: Scanner, source: str, root: str) -> FlatTree:
+    """Take the scanner's tree. Empty nodes are errors, except in (()) and in marks like (.)."""
     empties, tree = scanner.empties, FlatTree(*scanner.take(root))
     if not empties:
         return tree

@@ -1,4 +1,4 @@
-"""From files and folders, in any of the formats, to trees."""
+"""Reading trees from files and folders, in any of the formats."""
 
 import re
 import warnings
@@ -25,28 +25,28 @@ if TYPE_CHECKING:
 
 SAMPLE = Path(__file__).parents[1] / "sample.mrg"
 _MAX_SKIPS_NAMED = 10
-_MAX_LINES_OF_MARKUP = 200  # before the first bracketed tree; a file with more is XML
+_MAX_LINES_OF_MARKUP = 200  # a file with more such lines before any bracketed tree is XML
 _SINICA = re.compile(r"#\d+:\S*\[\d+\] \S+\(\S+:")
 
 
 class Reading(TypedDict, total=False):
-    """How to read. The defaults are those of `read_located`."""
+    """The options of `read`. Their defaults are those of `read_located`."""
 
     encoding: str
     clean: bool  # whether to remove empty elements, indices and function tags
-    keep_functions: bool  # whether cleaning spares function tags
-    skip_bad: bool  # whether to go past broken trees, with a warning
+    keep_functions: bool  # whether cleaning keeps function tags
+    skip_bad: bool  # whether to skip broken trees, with a warning
 
 
 class Located(NamedTuple):
-    """A tree, and where it stands: "FILE, line N"."""
+    """A tree with its place in the input, as "FILE, line N"."""
 
     tree: FlatTree
     place: str
 
 
 class _Reader:
-    """Counts what it changes or skips, to say so once at the end."""
+    """Reads files, and counts the trees that it changes or skips, to warn once at the end."""
 
     def __init__(self, encoding: str, skip_bad: bool) -> None:
         self._encoding, self._skip_bad = encoding, skip_bad
@@ -54,29 +54,31 @@ class _Reader:
         self._has_read, self._first_error = False, ""
 
     def trees(self, file: Source, keep_crossing: bool) -> Found:
-        for line, tree in self._found(file, name_of(file)):
+        for line, tree in self._parse(file, name_of(file)):
             self._has_read = True
             if tree.positions and not keep_crossing:
                 tree, raised = continuous(tree)
                 self._raised += raised
             yield line, tree
 
-    def _found(self, file: Source, name: str) -> Found:
-        """The first line that is no comment shows the format."""
-        if suffix_of(file) == ".xml" and self._encoding == "utf-8":  # then its declaration counts
+    def _parse(self, file: Source, name: str) -> Found:
+        """Choose a reader for the file, from its first line that is not a comment."""
+        if suffix_of(file) == ".xml" and self._encoding == "utf-8":  # XML declares its encoding
             return parse_xml(read_byte_lines(file), name, self._on_error)
-        rest, held, start = read_lines(file, self._encoding), list[tuple[int, str]](), ""
+        rest, peeked, start = read_lines(file, self._encoding), list[tuple[int, str]](), ""
         for number, line in rest:
             start = line.lstrip()
             if _SINICA.match(start):
                 raise InputError.at(name, number, "the Sinica Treebank's format is not read", line)
-            held += [(number, line)] * bool(held or start.startswith("<") or not is_comment(start))
+            peeked += [(number, line)] * bool(
+                peeked or start.startswith("<") or not is_comment(start)
+            )
             if start.startswith(negra.STARTS):
                 return negra.parse_export(chain([(number, line)], rest), name, self._on_error)
-            if (start and not is_comment(start)) or len(held) > _MAX_LINES_OF_MARKUP:
+            if (start and not is_comment(start)) or len(peeked) > _MAX_LINES_OF_MARKUP:
                 break
-        lines = chain(dropwhile(lambda pair: not pair[1].strip(), held), rest)
-        if not start.startswith("(") and "".join(x for _, x in held).lstrip().startswith("<"):
+        lines = chain(dropwhile(lambda pair: not pair[1].strip(), peeked), rest)
+        if not start.startswith("(") and "".join(x for _, x in peeked).lstrip().startswith("<"):
             return parse_xml(lines, name, self._on_error)
         if start.startswith("{"):
             return parse_json(lines, name, self._on_error)
@@ -91,7 +93,7 @@ class _Reader:
         for line, written in found:
             try:
                 tree = conventions.applied(written)
-            except InputError as error:  # going past it would misread the trees around it
+            except InputError as error:  # never skipped: the file's other trees would be misread
                 raise InputError.at(name, line, str(error)) from None
             if tree is not None:
                 yield line, tree
@@ -129,6 +131,10 @@ def read_located(
     skip_bad: bool = False,
     keep_crossing: bool = False,
 ) -> Iterator[Located]:
+    """Read trees as `read_flat` does, each with its file and line.
+
+    With `keep_crossing`, a tree whose branches cross keeps them, and has positions.
+    """
     reader = _Reader(encoding, skip_bad)
     for file in chain.from_iterable(map(files_in, sources)):
         name = name_of(file)
@@ -140,19 +146,63 @@ def read_located(
 
 
 def read_flat(*sources: Source, **reading: Unpack[Reading]) -> Iterator[FlatTree]:
-    """As `read`, in the faster form that training and scoring also accept."""
+    """Read trees as `read` does, but as FlatTrees, which are faster to train on and to score.
+
+    Args:
+        *sources: Files or folders, in any of the supported formats, or "-" for standard input.
+            Files may be gzipped. Each file's format is recognised from its contents.
+        **reading: `encoding` is "utf-8" by default. `clean=False` keeps empty elements, indices
+            and function tags. `keep_functions=True` keeps only the function tags.
+            `skip_bad=True` skips broken trees with a warning.
+
+    Returns:
+        An iterator over the trees, which reads the files as it goes.
+
+    Example:
+        >>> import treebanks
+        >>> next(read_flat(treebanks.fetch("sample"))).labels[0]
+        'ROOT'
+    """
     return (found.tree for found in read_located(*sources, **reading))
 
 
 def read(*sources: Source, **reading: Unpack[Reading]) -> Iterator["nltk.Tree"]:
-    """The trees of some files or folders; "-" is standard input. Each file may have its own format.
+    """Read the trees of a treebank.
 
-    Unless `clean` is false, empty elements and function tags are removed.
+    By default, empty elements, indices and function tags are removed. Trees with crossing branches
+    are made continuous, and a warning counts them.
+
+    Args:
+        *sources: Files or folders, in any of the supported formats, or "-" for standard input.
+            Files may be gzipped. Each file's format is recognised from its contents.
+        **reading: `encoding` is "utf-8" by default. `clean=False` keeps empty elements, indices
+            and function tags. `keep_functions=True` keeps only the function tags.
+            `skip_bad=True` skips broken trees with a warning.
+
+    Returns:
+        An iterator over nltk.Trees, which reads the files as it goes.
+
+    Raises:
+        InputError: On reaching a broken tree. The message gives the file and the line.
+
+    Example:
+        >>> import treebanks
+        >>> next(read(treebanks.fetch("sample"))).label()
+        'ROOT'
     """
     return (tree.to_nltk() for tree in read_flat(*sources, **reading))
 
 
 def sample() -> list["nltk.Tree"]:
-    """The bundled air-travel requests. They are model-written and model-labelled: for trying
-    things out, and no basis for any claim about accuracy."""
+    """The bundled treebank of air-travel requests, for trying things out.
+
+    The trees are model-written and model-labelled, so they are no basis for claims about accuracy.
+
+    Returns:
+        A new list of nltk.Trees.
+
+    Example:
+        >>> len(sample())
+        360
+    """
     return list(read(SAMPLE))

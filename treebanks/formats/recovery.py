@@ -9,19 +9,24 @@ from treebanks.formats.penn import Found, Lines, Note, OnError, comment_end, par
 
 
 def parse_leniently(lines: Lines, source: str, on_error: OnError, note: Note) -> Found:
-    """Go past broken trees. Where brackets do not match, one at the margin starts a new tree."""
-    held, depth, parse = [], 0, partial(parse_brackets, source=source, note=note)
+    """Read trees, and pass each broken one to `on_error`.
+
+    Where brackets do not match, a bracket at the left margin is taken to start a new tree.
+    """
+    pending, depth, parse = [], 0, partial(parse_brackets, source=source, note=note)
     for chunk in _chunks(lines):
-        held.append(chunk)
+        pending.append(chunk)
         depth += sum(line.count("(") - line.count(")") for _, line in chunk)
         if depth <= 0:
-            yield from _settle(held, parse, on_error)
-            held, depth = [], 0
-    yield from _settle(held, parse, on_error)
+            yield from _parse_chunks(pending, parse, on_error)
+            pending, depth = [], 0
+    yield from _parse_chunks(pending, parse, on_error)
 
 
 def _chunks(lines: Lines) -> Iterator[list[tuple[int, str]]]:
-    """Each starts at the margin of the first tree. A block comment stays in one piece."""
+    """Split the lines before each one that is indented no more than the file's first tree. A block
+    comment stays in one piece.
+    """
     chunk, margin, closing = list[tuple[int, str]](), None, ""
     for number, line in lines:
         start = line.lstrip()
@@ -37,13 +42,14 @@ def _chunks(lines: Lines) -> Iterator[list[tuple[int, str]]]:
     yield chunk
 
 
-def _settle(
+def _parse_chunks(
     chunks: list[list[tuple[int, str]]], parse: Callable[[Lines], Found], on_error: OnError
 ) -> Found:
+    """Parse the chunks together or, if that fails, one by one."""
     try:
         yield from list(parse(chain.from_iterable(chunks)))
     except InputError as error:
         if len(chunks) == 1:
             on_error(error)
         for chunk in chunks if len(chunks) > 1 else ():
-            yield from _settle([chunk], parse, on_error)
+            yield from _parse_chunks([chunk], parse, on_error)

@@ -19,13 +19,22 @@ _PIECE = re.compile(f"[()]|[^(){SPACE}]+")
 
 
 class Sentence(NamedTuple):
-    """Raw text or tokens, and perhaps tags and spans (start, end) that a parse must keep."""
+    """A sentence to parse, with any constraints on its parse.
+
+    Attributes:
+        words: Raw text, or a list of tokens.
+        tags: The tag that each word must get, with None for any tag.
+        brackets: Spans (start, end) that the parse must keep.
+        place: The file and line, for messages.
+        origin: For a sentence from a paragraph, the number of the paragraph's first line, and
+            the sentence's offset in characters from there.
+    """
 
     words: str | Sequence[str]
     tags: Sequence[str | None] | None = None
     brackets: Sequence[tuple[int, int]] = ()
-    place: str = ""  # for messages
-    origin: tuple[int, int] | None = None  # its paragraph's first line, and its offset from there
+    place: str = ""
+    origin: tuple[int, int] | None = None
 
 
 def read_sentences(
@@ -38,9 +47,26 @@ def read_sentences(
     encoding: str = "utf-8",
     skip_bad: bool = False,
 ) -> Iterator[Sentence]:
-    """A sentence for every line of some files or folders, blank or not, or for every tree.
+    """Read sentences from text files, or take them from a treebank.
 
-    `splitter` is for paragraphs: a model's `sentence_spans`, which knows its abbreviations.
+    Args:
+        source: A file or folder, a list of them, or "-" for standard input.
+        kind: What the files hold. "text", "tokens", "tagged" and "brackets" give a sentence for
+            every line, even a blank one. "paragraphs" is running text, and "trees" is a treebank.
+        gold_tags: For trees, whether each sentence keeps its tree's tags.
+        gold_brackets: For trees, whether each sentence keeps its tree's spans.
+        splitter: For paragraphs, the function that finds sentences. A model's `sentence_spans`
+            knows the abbreviations of its treebank.
+        encoding: The files' encoding.
+        skip_bad: For trees, whether to skip broken ones with a warning.
+
+    Returns:
+        An iterator over the sentences, which reads the files as it goes.
+
+    Example:
+        >>> import treebanks
+        >>> sum(1 for _ in read_sentences(treebanks.fetch("sample"), "trees"))
+        360
     """
     sources = [source] if isinstance(source, str | PathLike) else source
     if kind == "trees":
@@ -85,7 +111,8 @@ def _from_line(kind: InputKind, line: str, name: str, number: int) -> Sentence:
 
 
 def _bracketed(line: str, source: str, number: int) -> Sentence:
-    """
+    """Read a line of tokens in which round brackets mark spans.
+
     >>> _bracketed("(the owl) hunts (at dusk)", "", 1)[:3]
     (['the', 'owl', 'hunts', 'at', 'dusk'], None, [(0, 2), (3, 5)])
     """

@@ -1,10 +1,10 @@
-"""What the name of a file promises about its contents."""
+"""Checking that an output file's suffix fits the format to be written."""
 
 from treebanks.errors import InputError
 from treebanks.files import Source, suffix_of
 
 # The formats that each suffix may hold. Any other suffix may hold anything.
-_PROMISES: dict[str, tuple[str, ...]] = {
+_FORMATS_BY_SUFFIX: dict[str, tuple[str, ...]] = {
     **dict.fromkeys([".mrg", ".ptb", ".psd", ".tree", ".penn"], ("brackets", "indented")),
     **dict.fromkeys([".json", ".jsonl", ".ndjson"], ("json",)),
     **dict.fromkeys([".html", ".htm"], ("html",)),
@@ -26,16 +26,16 @@ _PROMISES: dict[str, tuple[str, ...]] = {
 
 
 def check_suffix(path: Source, form: str, others: tuple[str, ...] = ()) -> None:
-    """Refuse a name that promises another format. `others` are those that could be written too.
+    """Refuse a suffix of another format. The error suggests suffixes for `form` and `others`.
 
     >>> check_suffix("tree.png", "text", ("svg", "latex"))
     Traceback (most recent call last):
     treebanks.errors.InputError: tree.png would hold text, not .png. ... end in .svg or .tex
     """
     suffix = suffix_of(path)
-    if form not in _PROMISES.get(suffix, (form,)):
+    if form not in _FORMATS_BY_SUFFIX.get(suffix, (form,)):
         fitting = [
-            next((name for name, forms in _PROMISES.items() if own in forms), None)
+            next((name for name, forms in _FORMATS_BY_SUFFIX.items() if own in forms), None)
             for own in dict.fromkeys((form, *others))
         ]
         names = " or ".join(filter(None, fitting))

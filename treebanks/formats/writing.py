@@ -1,4 +1,4 @@
-"""From trees to the text of a file."""
+"""Writing trees to files, in any of the formats."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Literal
@@ -42,7 +42,7 @@ _WRITERS: dict[Format, Callable[[FlatTree, int], str]] = {
 
 
 def formatted(trees: Iterable[AnyTree], form: Format = "brackets") -> Iterator[str]:
-    """The file's text, in pieces."""
+    """The text of a file with these trees, piece by piece."""
     if form not in _WRITERS:
         raise InputError(f"the format must be one of {', '.join(_WRITERS)}")
     yield {"export": negra.HEADER, "tiger": xml_formats.TIGER_HEADER}.get(form, "")
@@ -55,7 +55,26 @@ def formatted(trees: Iterable[AnyTree], form: Format = "brackets") -> Iterator[s
 
 
 def write(trees: Iterable[AnyTree], path: Source, form: Format | None = None) -> None:
-    """By default in brackets, or as the name suggests. An older file stays until this is whole."""
+    """Write trees to a file. An existing file is replaced only once the new one is complete.
+
+    Args:
+        trees: nltk.Trees or FlatTrees.
+        path: The file. If its name ends in .gz, it is gzipped.
+        form: "brackets", "indented", "json", "export", "tiger", "tokens" or "tagged". By default,
+            the suffixes .json, .jsonl, .export and .xml choose it, and any other gives brackets.
+
+    Raises:
+        InputError: If the format cannot hold a tree, or the suffix belongs to another format.
+
+    Example:
+        >>> import pathlib, tempfile
+        >>> from nltk import Tree
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     path = pathlib.Path(folder, "owls.txt")
+        ...     write([Tree.fromstring("(S (NNS owls) (VBP hunt))")], path, "tagged")
+        ...     print(path.read_text(), end="")
+        owls/NNS hunt/VBP
+    """
     form = form or SUFFIXES.get(suffix_of(path), "brackets")
     check_suffix(path, form, tuple(SUFFIXES.values()))
     with replacing(path) as file:

@@ -1,4 +1,4 @@
-"""TIGER XML and Alpino XML. Secondary edges and nodes that only repeat an index are not read."""
+"""TIGER XML and Alpino XML. Secondary edges and Alpino's empty coindexed nodes are not read."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -16,6 +16,7 @@ _VIRTUAL_ROOT = "VROOT"
 
 
 def parse_xml(lines: Iterable[tuple[int, str | bytes]], source: str, on_error: OnError) -> Found:
+    """Read each sentence as a tree, with positions if its branches cross."""
     first, found = 0, False
     for number, event, element in _events(lines, source):
         element.tag = element.tag.rpartition("}")[2]  # without its namespace

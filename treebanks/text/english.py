@@ -1,6 +1,6 @@
-"""What is assumed of English text where the treebank's counts say nothing.
+"""Defaults for English text, for words that the treebank lacks.
 
-A treebank of science has no "Capt." and no "n't", and yet its model will be given a novel.
+A treebank of science has no "Capt." and no "n't", but its model may still be given a novel.
 """
 
 
@@ -13,7 +13,7 @@ CLITICS = _words("'s 're 've 'll 'd 'm n't")
 # The Penn Treebank writes these as two words, of which the first has three letters.
 FUSED_WORDS = _words("cannot gonna gotta wanna")
 
-# Something always follows these, so their stop never ends a sentence.
+# Another word always follows these, so a full stop after one never ends a sentence.
 TITLES = _words("""
     Mr Mrs Ms Messrs Mme Mlle Dr Drs Prof Profs Rev Revd Fr Hon Pres Gov Sen Sens Rep Reps
     Capt Col Gen Lt Lieut Maj Sgt Cpl Pvt Adm Cmdr Brig Supt Insp Mt
@@ -27,10 +27,10 @@ ABBREVIATIONS = _words("""
     Fig Figs Eq Eqs Eqn
 """)
 
-# In either case of letters, these are abbreviations before a number, as in "no. 5".
+# In upper or lower case, these are abbreviations before a number, as in "no. 5".
 BEFORE_NUMBERS = _words("no nos p pp vol vols ch chap sec sect art fig figs tab eq ref refs ext")
 
-# With a capital letter, these start a sentence rather than go on with a name.
+# With a capital letter, these start a sentence ("U.S. They") and are not part of a name.
 FUNCTION_WORDS = _words("""
     the a an this that these those there it its he his she her they their we our you your my
     what who why how when where which if but and or so yet then now however although while after

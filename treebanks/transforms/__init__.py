@@ -1,1 +1,1 @@
-"""From trees to trees: cleaning, binarising, raising crossing branches, and finding heads."""
+"""Tree transforms: cleaning, binarising, removing crossing branches, and finding heads."""

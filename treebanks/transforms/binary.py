@@ -36,18 +36,21 @@ __all__ = [
     "symbol_of", "unannotated", "unbinarise", "unbinarise_flat",
 ]  # fmt: skip
 
-MAX_CHILDREN = 2000  # where added symbols name all later children, their size is quadratic
+MAX_CHILDREN = 2000  # without markovisation, the size of a rule's symbols is quadratic in this
 
 
 @dataclass(frozen=True)
 class Markovisation:
-    """What a symbol remembers. The defaults keep each rule's probability as it is.
+    """How much context the symbols of a binarised tree record.
 
-    horizontal: how many siblings to the left an added node remembers. With None, it names
-        all the children that are still to come instead.
-    vertical: 1 for a node's own label alone, 2 for its parent's too, and so on.
-    fold: make one symbol of each unary chain of phrases, and keep tags apart from phrases.
-        The grammar then has no unary cycle.
+    With the defaults, binarising changes no rule's probability.
+
+    Attributes:
+        horizontal: How many siblings to its left an intermediate node records. With None, it
+            records all the children that it covers instead.
+        vertical: 1 for a node's own label alone, 2 to add its parent's, and so on.
+        fold: Whether to collapse each unary chain of phrases into one symbol, such as `S+VP`,
+            and to mark tags. The grammar then has no unary cycle.
     """
 
     horizontal: int | None = None
@@ -62,25 +65,51 @@ class Markovisation:
 def binarise(
     tree: AnyTree, horizontal: int | None = None, vertical: int = 1, fold: bool = False
 ) -> "nltk.Tree":
-    """A tree with at most two children a node. The arguments are those of Markovisation.
+    """Give every node at most two children, by adding intermediate nodes marked with @.
 
-    >>> from nltk import Tree
-    >>> tree = Tree.fromstring("(NP (DT an) (JJ old) (NN owl))")
-    >>> print(binarise(tree, horizontal=1, vertical=2))
-    (NP (DT^NP an) (@NP|DT (JJ^NP old) (NN^NP owl)))
-    >>> unbinarise(binarise(tree)) == tree
-    True
+    Args:
+        tree: An nltk.Tree or a FlatTree.
+        horizontal: How many siblings to its left an intermediate node records. With None, it
+            records all the children that it covers instead.
+        vertical: 1 for a node's own label alone, 2 to add its parent's, and so on.
+        fold: Whether to collapse each unary chain of phrases into one node, such as `S+VP`.
+
+    Returns:
+        A new tree, from which `unbinarise` restores the original.
+
+    Example:
+        >>> from nltk import Tree
+        >>> tree = Tree.fromstring("(NP (DT an) (JJ old) (NN owl))")
+        >>> print(binarise(tree, horizontal=1, vertical=2))
+        (NP (DT^NP an) (@NP|DT (JJ^NP old) (NN^NP owl)))
+        >>> unbinarise(binarise(tree)) == tree
+        True
     """
     return binarise_flat(flatten(tree), Markovisation(horizontal, vertical, fold)).to_nltk()
 
 
 def unbinarise(tree: AnyTree) -> "nltk.Tree":
-    """Undo `binarise`."""
+    """Undo `binarise`: remove intermediate nodes and annotations, and unfold unary chains.
+
+    Args:
+        tree: A binarised nltk.Tree or FlatTree.
+
+    Returns:
+        A new tree with the treebank's own labels.
+
+    Example:
+        >>> from nltk import Tree
+        >>> print(unbinarise(Tree.fromstring("(NP (DT^NP an) (@NP|DT (JJ^NP old) (NN^NP owl)))")))
+        (NP (DT an) (JJ old) (NN owl))
+    """
     return unbinarise_flat(flatten(tree)).to_nltk()
 
 
 def binarise_flat(tree: FlatTree, how: Markovisation, marks: Sequence[str] = ()) -> FlatTree:
-    """A tree in which each node is over one word, or one node, or two. `marks` is per node."""
+    """Binarise a tree, so that each node is over one word, one node or two nodes.
+
+    `marks` may give each node an extra annotation: the mark x turns NP into NP~x.
+    """
     labels, parents, arities = tree.labels, tree.parents, tree.arities()
     leaves, names = set(tree.leaves), list(map(quote, labels))
     contexts = _contexts(names, parents, how.vertical)
@@ -98,24 +127,24 @@ def binarise_flat(tree: FlatTree, how: Markovisation, marks: Sequence[str] = ())
             children[parent].append(f"={names[node]}" if node in leaves else names[node])
 
     out, seen = TreeBuilder(), [0] * len(labels)
-    hook = [-1] * (len(labels) + 1)  # where each node's next child goes
+    attach_to = [-1] * (len(labels) + 1)  # the new node under which each node's next child goes
     for node, parent in enumerate(parents):
         if parent in children:
             if 0 < seen[parent] < arities[parent] - 1:
                 own = "" if how.horizontal is None else names[parent] + contexts[parent]
-                memory = _memory(children[parent], seen[parent], how.horizontal)
-                hook[parent] = out.node(f"@{own}|{memory}", hook[parent])
+                siblings = _sibling_context(children[parent], seen[parent], how.horizontal)
+                attach_to[parent] = out.node(f"@{own}|{siblings}", attach_to[parent])
             seen[parent] += 1
-        above = hook[parent]
+        above = attach_to[parent]
         if node in leaves:
             if arities[parent] > 1:
                 above = out.node("@=" + names[node if how.horizontal is None else parent], above)
             out.word(labels[node], above)
         elif symbols[node]:
             mark = "~" + quote(marks[node]) if marks and marks[node] else ""
-            hook[node] = out.node(symbols[node] + mark, above)
+            attach_to[node] = out.node(symbols[node] + mark, above)
         else:
-            hook[node] = above
+            attach_to[node] = above
     out.positions += tree.positions
     if tree.attributes:
         words = set(out.leaves)
@@ -136,7 +165,9 @@ def _folded_attributes(tree: FlatTree, symbols: list[str]) -> Iterator[Attribute
 def _fold(
     tree: FlatTree, arities: list[int], names: list[str], contexts: list[str], symbols: list[str]
 ) -> None:
-    """Rewrite `symbols`. Of a unary chain, only the lowest node keeps one."""
+    """Mark tags and the wrapper in `symbols`, and name each unary chain at its lowest node. The
+    chain's other nodes get an empty symbol.
+    """
     tags, words, chain = set(tree.tag_nodes()), set(tree.leaves), list[str]()
     for node, arity in enumerate(arities):
         if node in tags:
@@ -159,7 +190,8 @@ def _contexts(names: list[str], parents: Sequence[int], vertical: int) -> list[s
     return contexts
 
 
-def _memory(children: list[str], seen: int, horizontal: int | None) -> str:
+def _sibling_context(children: list[str], seen: int, horizontal: int | None) -> str:
+    """The siblings that an intermediate node records, when `seen` children lie to its left."""
     if horizontal is None:
         return ";".join(children[seen:])
     before = children[max(seen - horizontal, 0) : seen]

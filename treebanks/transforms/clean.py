@@ -16,7 +16,7 @@ PENN_PHRASES = frozenset({
     "NML", "NP", "NX", "PP", "PRN", "PRT", "QP", "RRC", "UCP", "VP", "WHADJP", "WHADVP", "WHNP",
     "WHPP", "X",
 })  # fmt: skip
-HYPHENATED_CATEGORY = re.compile(r"(?:[RP]-SIMPX|EN-ADD)(?![^-=])")  # those of TüBa-D/Z
+HYPHENATED_CATEGORY = re.compile(r"(?:[RP]-SIMPX|EN-ADD)(?![^-=])")  # categories of TüBa-D/Z
 
 _PENN_FUNCTION = (
     "ADV|NOM|DTV|LGS|PRD|PUT|SBJ|TPC|VOC|BNF|DIR|EXT|LOC|MNR|PRP|TMP|CLR|CLF|HLN|TTL|UNF"
@@ -27,10 +27,10 @@ _PENN_LABEL = re.compile(
 )
 _CATEGORY = re.compile(r"[^-=]+(?=[-=])")
 _INDEX = re.compile(r"(?<=.)[-=]\d+(?=[-=]|$)")
-_READ_OUT = "%&#@§‰"
-_MAX_REMEMBERED = 1 << 14
+_SPOKEN_SYMBOLS = "%&#@§‰"
+_MAX_CACHED = 1 << 14
 
-Answer = TypeVar("Answer")
+Result = TypeVar("Result")
 
 
 def category(label: str) -> str:
@@ -47,33 +47,39 @@ def without_indices(label: str) -> str:
     return _INDEX.sub("", label)
 
 
-class Remembered(dict[str, Answer]):
-    """A function of labels as a mapping, which a kernel can consult without a Python call."""
+class LabelCache(dict[str, Result]):
+    """Caches a function of labels in a dict, so that a kernel can look up results without calling
+    Python.
+    """
 
-    def __init__(self, function: Callable[[str], Answer]) -> None:
+    def __init__(self, function: Callable[[str], Result]) -> None:
         self._function = function
 
-    def __missing__(self, label: str) -> Answer:
-        if len(self) > _MAX_REMEMBERED:
+    def __missing__(self, label: str) -> Result:
+        if len(self) > _MAX_CACHED:
             self.clear()
         return self.setdefault(label, self._function(label))
 
 
 def _cleaned_tag(rename: Callable[[str], str], label: str) -> str | None:
-    """None for a tag that stays as it is. NP-SBJ over one word is a phrase all the same."""
+    """The cleaned label of a node over one word, or None if it stays as it is.
+
+    A tag such as N-D keeps its hyphen. Penn's own labels, such as NP-SBJ and CC-1, are cleaned.
+    """
     return rename(label) if _PENN_LABEL.fullmatch(label) else None
 
 
 _RENAMINGS = [
-    (Remembered(rename), Remembered(partial(_cleaned_tag, rename)))
+    (LabelCache(rename), LabelCache(partial(_cleaned_tag, rename)))
     for rename in (category, without_indices)
 ]
 
 
 def clean_flat(tree: FlatTree, keep_functions: bool = False) -> FlatTree:
-    """Drop empty elements, the nodes that they leave empty, and what follows a phrase's category.
+    """Remove empty elements, the nodes that they leave empty, indices and function tags.
 
-    A hyphen in a word or a tag is part of it.
+    NP-SBJ-1 becomes NP, or NP-SBJ with `keep_functions`. Words and tags keep their hyphens. The
+    nodes that remain keep their attributes.
     """
     labels, parents, leaves, positions, attributes = tree
     phrases, tags = _RENAMINGS[keep_functions]
@@ -87,9 +93,20 @@ def clean_flat(tree: FlatTree, keep_functions: bool = False) -> FlatTree:
 
 
 def spoken(tree: AnyTree) -> FlatTree:
-    """A tree as a speech recogniser would write its words: in small letters, with no punctuation.
+    """Write a tree's words as a speech recogniser would: in lower case, without punctuation.
 
-    Symbols that are read out, such as % and $, stay.
+    Symbols that are read aloud, such as % and $, stay. Empty elements and indices are removed.
+
+    Args:
+        tree: An nltk.Tree or a FlatTree.
+
+    Returns:
+        A new tree, without the nodes that had only punctuation under them.
+
+    Example:
+        >>> from nltk import Tree
+        >>> print(spoken(Tree.fromstring("(S (NNS Owls) (VBP hunt) (. !))")).to_nltk())
+        (S (NNS owls) (VBP hunt))
     """
     tree = flatten(tree)
     chains = [[label] for label in tree.labels]
@@ -100,13 +117,16 @@ def spoken(tree: AnyTree) -> FlatTree:
 
 def is_punctuation(word: str) -> bool:
     return all(
-        char == "`" or (unicodedata.category(char)[0] == "P" and char not in _READ_OUT)
+        char == "`" or (unicodedata.category(char)[0] == "P" and char not in _SPOKEN_SYMBOLS)
         for char in normalise(word)
     )
 
 
 def rewrapped(tree: FlatTree, wrapper: str | None) -> FlatTree:
-    """The tree under this wrapper root in place of its own, or under none if it can do without."""
+    """Give the tree this wrapper root, such as TOP, in place of any that it has.
+
+    With None, the tree loses its wrapper, unless the wrapper has several children.
+    """
     if not tree.labels:
         return tree
     unwraps = tree.labels[0] in WRAPPERS and tree.leaves[0] != 1

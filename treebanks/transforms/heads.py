@@ -14,16 +14,17 @@ from treebanks.transforms.clean import category
 
 ANY_LABEL = "*"
 _DIRECTIONS = ("left", "right", "leftmost", "rightmost")
-_NEVER_BY_DEFAULT = PUNCTUATION | {"-LRB-", "-RRB-"}
+_PUNCTUATION_TAGS = PUNCTUATION | {"-LRB-", "-RRB-"}
 
 
 class HeadRule(NamedTuple):
     from_right: bool
-    wanted: list[set[str]]  # each set of labels is looked for in turn
+    wanted: list[set[str]]  # sets of child labels, in order of priority
 
 
 class HeadRules:
-    """
+    """A table that says, for each phrase label, where to look for the head.
+
     >>> HeadRules.read().head("VP", ["ADVP", "VBZ", "NP"])
     1
     """
@@ -33,7 +34,7 @@ class HeadRules:
 
     @classmethod
     def read(cls, source: Source | None = None, encoding: str = "utf-8") -> "HeadRules":
-        """A file of lines LABELS DIRECTION CHILD..., or without one the English table."""
+        """Read a file of lines LABELS DIRECTION CHILD... The default is the English table."""
         name = "the English head rules" if source is None else name_of(source)
         if source is None:
             source, encoding = Path(__file__).with_name("english.heads"), "utf-8"
@@ -53,18 +54,21 @@ class HeadRules:
         return cls(dict(rules), name)
 
     def head(self, label: str, children: Sequence[str]) -> int:
-        """The head's place. If no rule finds one, it is the first child that is no punctuation,
-        from the side of the label's last rule."""
-        places = list(range(len(children)))
-        order = places
+        """The index of the head among the children.
+
+        If no rule matches, the head is the first child that is not punctuation, searching in the
+        direction of the label's last rule.
+        """
+        indices = list(range(len(children)))
+        order = indices
         for rule in self._rules.get(label, self._rules.get(ANY_LABEL, [])):
-            order = places[::-1] if rule.from_right else places
+            order = indices[::-1] if rule.from_right else indices
             for wanted in rule.wanted:
-                for place in order:
-                    if wanted & {children[place], category(children[place])}:
-                        return place
+                for index in order:
+                    if wanted & {children[index], category(children[index])}:
+                        return index
         return next(
-            (place for place in order if children[place] not in _NEVER_BY_DEFAULT), order[0]
+            (index for index in order if children[index] not in _PUNCTUATION_TAGS), order[0]
         )
 
     def warn_if_unfit(self, labels: Iterable[str]) -> None:

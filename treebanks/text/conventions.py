@@ -1,7 +1,7 @@
-"""What a treebank's word counts say about the way that it splits text.
+"""Inferring how a treebank tokenises text, from its word counts.
 
-Nearly every answer compares two counts. CRAFT has the token "-" 13,000 times and a hyphen inside
-a word far less often, so it splits at hyphens. It has "Fig." 416 times and "Fig" 5 times, so that
+Nearly every decision compares two counts. CRAFT has the token "-" 13,000 times, and a hyphen inside
+a word far less often, so it splits at hyphens. It has "Fig." 416 times and "Fig" 5 times, so "Fig."
 is an abbreviation.
 """
 
@@ -15,8 +15,8 @@ from treebanks.text import english
 from treebanks.tokens import normalise
 
 JOINING_MARKS = "-‐‑/_&+·"  # these stay inside a word, unless the treebank shows otherwise
-MIN_ORDINAL_SHARE = 0.02  # of its short numbers, for "4." to be a word of the language
-MIN_FUNCTION_WORD_SHARE = 5e-4  # of all tokens
+MIN_ORDINAL_SHARE = 0.02  # if more short numbers than this have a stop, "4." is an ordinal
+MIN_FUNCTION_WORD_SHARE = 5e-4  # a word with a larger share of all tokens is a function word
 
 _INNER_MARK = re.compile(r"(?<=[^\W_])[\W_](?=[^\W_])")
 _ORDINAL = re.compile(r"\d{1,3}\.")
@@ -31,12 +31,12 @@ class _Compounds(NamedTuple):
     endings: Counter[str]  # "-war"
 
 
-class Habits:
-    """Without any counts, the answers are those of the Penn Treebank."""
+class TokenConventions:
+    """How a treebank splits words. Without any counts, it follows the Penn Treebank."""
 
     def __init__(self, word_counts: Mapping[str, float]) -> None:
         self._counts = word_counts
-        self.directs_quotes = self.count("``") > self.count('"')
+        self.has_penn_quotes = self.count("``") > self.count('"')
         self.has_straight_quotes = self.count('"') > self.count("``")
         self.has_full_stop = not word_counts or "." in word_counts
 
@@ -58,12 +58,12 @@ class Habits:
         return found
 
     def joins(self, mark: str) -> bool:
-        """Whether a mark between two letters stays in the word, as the hyphen of "well-known"."""
+        """Whether a mark between two letters stays in the word, like the hyphen in "well-known"."""
         inside, alone = self._compounds.marks[mark], self.count(mark)
         return inside >= alone if inside or alone else mark in JOINING_MARKS
 
     def is_bound_prefix(self, prefix: str) -> bool:
-        """Whether a beginning such as "anti-" stays with its word, though its mark would split."""
+        """Whether a prefix such as "anti-" stays with its word where other hyphens are split."""
         types = self._compounds.beginning_types[_key(prefix)]
         return prefix[:-1].isalpha() and types > 1 + self.count(prefix[:-1].lower())
 
@@ -75,11 +75,13 @@ class Habits:
         """Whether an ending such as "'s" or the French "-il" is a word of its own."""
         key, alone, endings = _key(ending), self._count_in_any_case(ending), self._compounds.endings
         attached = endings["'t"] - alone if key == "n't" else endings[key]
-        assumed = 1 if key in english.CLITICS else -1  # one sighting may be a slip
+        assumed = 1 if key in english.CLITICS else -1  # one occurrence may be an error
         return alone + assumed > attached
 
     def is_abbreviation(self, word: str) -> bool:
-        """Whether a word that stands before a full stop is more usual with it than without."""
+        """Whether the treebank has this word more often with a full stop than without, or it is a
+        common English abbreviation.
+        """
         with_stop, without = self.count(f"{word}."), self.count(word)
         if not (with_stop or without or word.islower()):
             with_stop, without = map(self._count_in_any_case, (f"{word}.", word))
@@ -87,7 +89,10 @@ class Habits:
 
     @cached_property
     def writes_ordinals_with_stop(self) -> bool:
-        """As German does, in "am 4. Mai". In English such tokens number the items of lists."""
+        """Whether ordinals have a full stop, as in German "am 4. Mai".
+
+        This is never so in English, where such tokens number the items of lists.
+        """
         if self.count("the") > self._function_word_count:
             return False
         ordinals = sum(
@@ -102,7 +107,7 @@ class Habits:
         return self.is_function_word(word) or self.count(word.lower()) > self.count(word)
 
     def is_function_word(self, word: str) -> bool:
-        """Whether it is among the commonest words in lower case."""
+        """Whether the word, in lower case, is among the commonest in the treebank or English."""
         lower = word.lower()
         return lower in english.FUNCTION_WORDS or self.count(lower) > self._function_word_count
 
