@@ -32,11 +32,10 @@ def statistics(trees: Iterable[AnyTree]) -> dict[str, dict[str, Any]]:
         words.update(tree.words())
         tags.update(filter(None, tree.tags()))
         labels.update(label for label, _, _ in tree.brackets())
-        lexical, below = {*tree.leaves, *tree.tag_nodes()}, dict[int, list[str]]()
-        for label, parent in zip(tree.labels[1:], tree.parents[1:], strict=True):
-            if parent not in lexical:
-                below.setdefault(parent, [tree.labels[parent]]).append(label)
-        rules.update(map(tuple, below.values()))
+        tag_nodes = set(tree.tag_nodes())
+        for node, below in enumerate(tree.children()[:-1]):
+            if below and node not in tag_nodes:
+                rules.add(tuple(tree.labels[member] for member in (node, *below)))
     types = Counter[str]()
     for word, count in words.items():
         types[normalise(word)] += count

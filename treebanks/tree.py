@@ -90,10 +90,22 @@ class FlatTree(NamedTuple):
             arities[parent] += 1
         return arities
 
+    def children(self) -> list[list[int]]:
+        """Each node's children. One more list at the end, at index −1, has the root."""
+        children: list[list[int]] = [[] for _ in range(len(self.labels) + 1)]
+        for node, parent in enumerate(self.parents):
+            children[parent].append(node)
+        return children
+
+    def depths(self) -> list[int]:
+        """Each node's number of ancestors."""
+        depths: list[int] = []
+        for parent in self.parents:
+            depths.append(depths[parent] + 1 if parent >= 0 else 0)
+        return depths
+
     def tag_nodes(self) -> list[int | None]:
-        """The tag node of each word of the sentence. A word with siblings has no tag, and gets
-        None.
-        """
+        """Each word's tag node, in sentence order. A word with siblings has no tag: None."""
         parents = (*self.parents, -1)
         return [
             leaf - 1 if parents[leaf] == leaf - 1 != parents[leaf + 1] else None
@@ -225,7 +237,7 @@ class TreeBuilder:
         return tree
 
 
-def rebuilt(tree: FlatTree, chains: Iterable[Sequence[str]]) -> FlatTree:
+def rebuilt(tree: FlatTree, chains: Sequence[Sequence[str]]) -> FlatTree:
     """Replace each node by a unary chain of labels, outermost first.
 
     One label renames the node. An empty chain removes it, and its children move up. The last
@@ -235,18 +247,25 @@ def rebuilt(tree: FlatTree, chains: Iterable[Sequence[str]]) -> FlatTree:
     >>> print(rebuilt(tree, [["ROOT", "S"], [], ["NNS", "bats"]]).to_nltk())
     (ROOT (S (NNS bats)))
     """
-    out, copies = TreeBuilder(), {-1: -1}  # the new node under which each node's children go
-    positions = dict(zip(tree.leaves, tree.positions or range(len(tree.leaves)), strict=True))
+    out, attributes = TreeBuilder(), tree.attributes
+    labels, parents = out.labels, out.parents  # calling the builder for each node is slower
+    copies = [-1] * (len(tree.labels) + 1)  # the new node under which each node's children go
     for node, (chain, parent) in enumerate(zip(chains, tree.parents, strict=True)):
-        copy = copies[node] = out.chain(chain, copies[parent])
-        if chain and node in positions:
-            out.leaves.append(copy)
-            out.positions.append(positions[node])
-        if chain and tree.attributes:
-            own = out.attributes[copy] = tree.attributes[node]
+        copy = copies[parent]
+        for label in chain:
+            parents.append(copy)
+            copy = len(labels)
+            labels.append(label)
+        copies[node] = copy
+        if attributes and chain:
+            own = out.attributes[copy] = attributes[node]
             if len(chain) == len(own.folded) + 1 > 1:
                 unfolded = *own.folded, own._replace(folded=())
                 out.attributes.update(enumerate(unfolded, start=copy - len(own.folded)))
+    out.leaves = [copies[leaf] for leaf in tree.leaves if chains[leaf]]
+    out.positions = [
+        x for x, leaf in zip(tree.positions, tree.leaves, strict=False) if chains[leaf]
+    ]
     return out.tree()
 
 

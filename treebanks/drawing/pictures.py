@@ -85,10 +85,7 @@ def draw(tree: AnyTree, style: Style = "text", groups: Sequence[int | None] = ()
 
 def levels(tree: FlatTree) -> int:
     """The number of nodes on the longest path from the root to a word."""
-    depths = [0] * (len(tree.labels) + 1)
-    for node, parent in enumerate(tree.parents):
-        depths[node] = depths[parent] + 1
-    return max(depths)
+    return max(tree.depths(), default=-1) + 1
 
 
 def _drawable(picture: Picture) -> Picture:
@@ -125,19 +122,16 @@ def _svg(picture: Picture) -> tuple[str, float, float]:
 def _latex(picture: Picture) -> str:
     picture = _drawable(picture)
     colours = picture.colours()
-    pieces, open_nodes = [r"\begin{forest}"], [-1]
+    pieces, depths = [r"\begin{forest}"], [*picture.tree.depths(), 0]
     for node, (label, parent) in enumerate(zip(*picture.tree[:2], strict=True)):
-        while open_nodes[-1] != parent:
-            open_nodes.pop()
-            pieces.append("]")
-        gap = " " if node in picture.tree.leaves else "\n" + " " * len(open_nodes)
+        gap = " " if node in picture.tree.leaves else "\n" + " " * (depths[node] + 1)
         pieces.append(f"{gap}[{{{printable(label).translate(_LATEX)}}}")
         if colour := colours[node]:
             pieces.append(f", text={COLOURS[colour]}")
         if parent >= 0 and (colour := colours[parent]):
             pieces.append(f", edge={{color={COLOURS[colour]}}}")
-        open_nodes.append(node)
-    return "".join([*pieces, "]" * (len(open_nodes) - 1), "\n\\end{forest}"])
+        pieces.append("]" * (depths[node] + 1 - depths[node + 1]))
+    return "".join([*pieces, "\n\\end{forest}"])
 
 
 def document(pictures: Iterable[Picture], style: Style, terminal_width: int = 0) -> Iterator[str]:

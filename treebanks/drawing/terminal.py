@@ -55,17 +55,11 @@ def text_picture(
     from rich.cells import cell_len
 
     labels = [printable(label) for label in tree.labels]
-    children: list[list[int]] = [[] for _ in range(len(labels) + 1)]
-    for node, parent in enumerate(tree.parents):
-        children[parent].append(node)
-        if (
-            groups
-            and (group := groups[node]) is not None
-            and (parent < 0 or group != groups[parent])
-        ):
+    for node, (group, parent) in enumerate(zip(groups, tree.parents, strict=False)):
+        if group is not None and (parent < 0 or group != groups[parent]):
             labels[node] += str(group + 1).translate(_SUBSCRIPTS)
     sizes = [cell_len(label) for label in labels]
-    rows = _top_down(labels, sizes, children, max_columns) or _outline(labels, children)
+    rows = _top_down(tree, labels, sizes, max_columns) or _outline(labels, tree.children())
     lines = []
     for row in rows:
         line, column = list[str](), 0
@@ -82,14 +76,13 @@ def _coloured(text: str, colour: str | None) -> str:
 
 
 def _top_down(
-    labels: list[str], sizes: list[int], children: list[list[int]], max_columns: int
+    tree: FlatTree, labels: list[str], sizes: list[int], max_columns: int
 ) -> list[list[_Piece]]:
     """Lay out the rows, giving each subtree its own columns. There are none if the picture would be
     too large.
     """
-    count = len(labels)
-    widths, middles = sizes[:], [size // 2 for size in sizes]
-    shifts, depths = [0] * count, [0] * count
+    count, children, depths = len(labels), tree.children(), tree.depths()
+    widths, middles, shifts = sizes[:], [size // 2 for size in sizes], [0] * count
     for node in reversed(range(count)):
         if below := children[node]:
             width = 0
@@ -103,7 +96,7 @@ def _top_down(
             widths[node] = max(width - _GAP + overhang, middles[node] + (sizes[node] + 1) // 2)
     for node in range(count):
         for child in children[node]:
-            shifts[child], depths[child] = shifts[child] + shifts[node], depths[node] + 1
+            shifts[child] += shifts[node]
     if not count or widths[0] > (max_columns or MAX_CELLS // (max(depths) + 1)):
         return []
     rows: list[list[_Piece]] = [[] for _ in range(2 * max(depths) + 1)]

@@ -82,11 +82,9 @@ def _sentences(source: Source, encoding: str) -> Iterator[Sentence | None]:
 def _joined(trees: list[FlatTree]) -> Sentence:
     sentence = Sentence([], [])
     for tree in trees:
-        offset, words = len(sentence.tagged), {*tree.leaves, *tree.tag_nodes()}
-        for node, (start, end) in enumerate(tree.spans()):
-            if node not in words:
-                label = re.split("[-=]", tree.labels[node])[0]
-                sentence.brackets.append((label, offset + start, offset + end))
+        offset = len(sentence.tagged)
+        for label, start, end in tree.brackets():
+            sentence.brackets.append((re.split("[-=]", label)[0], offset + start, offset + end))
         sentence.tagged.extend(
             (tag or "", escape(word)) for tag, word in zip(tree.tags(), tree.words(), strict=True)
         )
@@ -101,15 +99,13 @@ def _without_deleted(sentence: Sentence, parameters: Parameters, spared: set[int
             tagged.append((tag, word))
         position.append(len(tagged))
     deleted = [label for (label,) in parameters.sets["DELETE_LABEL"]]
-    return Sentence(
-        tagged,
-        [
-            (label, position[start], position[end])
-            for label, start, end in sentence.brackets
-            if position[start] < position[end]
-            and not any(parameters.same("EQ_LABEL", label, other) for other in deleted)
-        ],
-    )
+    brackets = [
+        (label, position[start], position[end])
+        for label, start, end in sentence.brackets
+        if position[start] < position[end]
+        and not any(parameters.same("EQ_LABEL", label, other) for other in deleted)
+    ]
+    return Sentence(tagged, brackets)
 
 
 def _disputed_quotes(gold: Sentence, test: Sentence, parameters: Parameters) -> list[set[int]]:

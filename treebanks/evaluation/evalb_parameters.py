@@ -12,13 +12,8 @@ from treebanks.tree import WRAPPERS
 
 _KEY = re.compile("[A-Za-z][A-Za-z0-9_]*")
 _NUMBERS = {"DEBUG": 0, "MAX_ERROR": 10, "CUTOFF_LEN": 40, "LABELED": 1}
-_SETS = {
-    "DELETE_LABEL": 1,
-    "DELETE_LABEL_FOR_LENGTH": 1,
-    "QUOTE_LABEL": 1,
-    "EQ_LABEL": 2,
-    "EQ_WORD": 2,
-}
+_SETS = dict.fromkeys(["DELETE_LABEL", "DELETE_LABEL_FOR_LENGTH", "QUOTE_LABEL"], 1)
+_SETS |= {"EQ_LABEL": 2, "EQ_WORD": 2}  # each setting with the number of values on its line
 
 
 @dataclass

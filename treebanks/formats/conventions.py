@@ -54,7 +54,7 @@ class _EditedTree:
     def tree(self) -> FlatTree:
         """The result, with -NONE- over each trace, and without nodes that were left empty."""
         kept = self.source.with_ancestors(self.words + self.traces)
-        chains = [[label] * (node in kept) for node, label in enumerate(self.labels)]
+        chains = [[label] if node in kept else [] for node, label in enumerate(self.labels)]
         for trace in self.traces:
             if self.above(trace) != EMPTY_ELEMENT:
                 chains[trace].insert(0, EMPTY_ELEMENT)

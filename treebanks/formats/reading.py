@@ -70,9 +70,8 @@ class _Reader:
             start = line.lstrip()
             if _SINICA.match(start):
                 raise InputError.at(name, number, "the Sinica Treebank's format is not read", line)
-            peeked += [(number, line)] * bool(
-                peeked or start.startswith("<") or not is_comment(start)
-            )
+            if peeked or start.startswith("<") or not is_comment(start):
+                peeked.append((number, line))
             if start.startswith(negra.STARTS):
                 return negra.parse_export(chain([(number, line)], rest), name, self._on_error)
             if (start and not is_comment(start)) or len(peeked) > _MAX_LINES_OF_MARKUP:
@@ -139,9 +138,8 @@ def read_located(
     for file in chain.from_iterable(map(files_in, sources)):
         name = name_of(file)
         for line, tree in reader.trees(file, keep_crossing):
-            yield Located(
-                clean_flat(tree, keep_functions) if clean else tree, f"{name}, line {line}"
-            )
+            tree = clean_flat(tree, keep_functions) if clean else tree
+            yield Located(tree, f"{name}, line {line}")
     reader.finish()
 
 

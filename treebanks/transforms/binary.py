@@ -116,12 +116,12 @@ def binarise_flat(tree: FlatTree, how: Markovisation, marks: Sequence[str] = ())
     symbols = [name + context for name, context in zip(names, contexts, strict=True)]
     if how.fold:
         _fold(tree, arities, names, contexts, symbols)
-    children: dict[int, list[str]] = {node: [] for node, arity in enumerate(arities) if arity > 2}
     if how.horizontal is None and max(arities, default=0) > MAX_CHILDREN:
         raise InputError(
             f"a node has {max(arities):,} children, and the limit is {MAX_CHILDREN:,} unless "
             "rules are markovised, as by the default models or by convert --horizontal"
         )
+    children: dict[int, list[str]] = {node: [] for node, arity in enumerate(arities) if arity > 2}
     for node, parent in enumerate(parents):
         if parent in children:
             children[parent].append(f"={names[node]}" if node in leaves else names[node])

@@ -109,9 +109,9 @@ def spoken(tree: AnyTree) -> FlatTree:
         (S (NNS owls) (VBP hunt))
     """
     tree = flatten(tree)
-    chains = [[label] for label in tree.labels]
+    chains: list[tuple[str, ...]] = [*zip(tree.labels)]
     for leaf in tree.leaves:
-        chains[leaf] = [] if is_punctuation(word := tree.labels[leaf]) else [word.lower()]
+        chains[leaf] = () if is_punctuation(word := tree.labels[leaf]) else (word.lower(),)
     return clean_flat(rebuilt(tree, chains), keep_functions=True)
 
 

@@ -17,9 +17,7 @@ def continuous(tree: FlatTree) -> tuple[FlatTree, bool]:
     if not tree.positions:
         return tree, False
     parents, spans, raised = _with_root_words_lowered(tree), tree.spans(), set[int]()
-    children: list[list[int]] = [[] for _ in parents]
-    for node in range(1, len(parents)):
-        children[parents[node]].append(node)
+    children = tree._replace(parents=parents).children()
 
     def priority(block: list[int]) -> tuple[bool, int]:
         has_head = any(tree.attributes_of(x).head and x not in raised for x in block)
