@@ -1,4 +1,4 @@
-"""What a treebank is made of."""
+"""Counts that describe a treebank."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -10,7 +10,21 @@ from treebanks.tree import AnyTree, flat_trees
 
 
 def statistics(trees: Iterable[AnyTree]) -> dict[str, dict[str, Any]]:
-    """Sizes, and the counts of each tag and phrase label, commonest first."""
+    """Count a treebank's trees, words, tags, phrase labels and rules.
+
+    Args:
+        trees: nltk.Trees or FlatTrees, or an NLTK corpus reader.
+
+    Returns:
+        Four dictionaries. "size" has the totals, and "length" describes sentence lengths.
+        "phrases" and "tags" have the count of each label, commonest first.
+
+    Example:
+        >>> from nltk import Tree
+        >>> facts = statistics([Tree.fromstring("(S (NP (NNS owls)) (VP (VBP hunt)))")])
+        >>> facts["size"]["tokens"], facts["phrases"]
+        (2, {'S': 1, 'NP': 1, 'VP': 1})
+    """
     words, tags, labels = Counter[str](), Counter[str](), Counter[str]()
     lengths, rules = [], set[tuple[str, ...]]()
     for tree in flat_trees(trees):
@@ -18,11 +32,10 @@ def statistics(trees: Iterable[AnyTree]) -> dict[str, dict[str, Any]]:
         words.update(tree.words())
         tags.update(filter(None, tree.tags()))
         labels.update(label for label, _, _ in tree.brackets())
-        lexical, below = {*tree.leaves, *tree.tag_nodes()}, dict[int, list[str]]()
-        for label, parent in zip(tree.labels[1:], tree.parents[1:], strict=True):
-            if parent not in lexical:
-                below.setdefault(parent, [tree.labels[parent]]).append(label)
-        rules.update(map(tuple, below.values()))
+        tag_nodes = set(tree.tag_nodes())
+        for node, below in enumerate(tree.children()[:-1]):
+            if below and node not in tag_nodes:
+                rules.add(tuple(tree.labels[member] for member in (node, *below)))
     types = Counter[str]()
     for word, count in words.items():
         types[normalise(word)] += count

@@ -1,7 +1,7 @@
 """Trees as pictures: in text, in SVG and in LaTeX.
 
 A picture may colour its nodes by group, such as the fragments of a derivation. Labels and words
-always stay text, whatever they hold.
+are escaped, so that none is ever interpreted as markup.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,13 +9,14 @@ from typing import Literal, NamedTuple
 
 from treebanks.drawing.terminal import printable, text_picture
 from treebanks.errors import InputError
+from treebanks.transforms.crossing import continuous
 from treebanks.tree import AnyTree, FlatTree, flatten
 
 Style = Literal["text", "svg", "latex"]
 
 SUFFIXES: dict[str, Style] = {".svg": "svg", ".tex": "latex"}
-MAX_LEVELS = 100  # in SVG and LaTeX, whose tools recurse
-COLOURS = {  # in hexadecimal, and the nearest that LaTeX knows by name
+MAX_LEVELS = 100  # the depth limit for SVG and LaTeX, whose layout tools are recursive
+COLOURS = {  # each colour in hexadecimal, with the name of the nearest LaTeX colour
     "0072B2": "blue",
     "D55E00": "orange",
     "009E73": "teal",
@@ -40,10 +41,10 @@ _PREAMBLE = r"""\documentclass[multi=forest,border=6pt]{standalone}
 
 class Picture(NamedTuple):
     tree: FlatTree
-    groups: Sequence[int | None] = ()  # [node]; nodes without one are black
+    groups: Sequence[int | None] = ()  # each node's group; a node without one is black
 
     def colours(self) -> list[str | None]:
-        """For each node. Colours come round again, but never for a group and the one above it."""
+        """Each node's colour. Colours are reused, but a group never gets that of the one above."""
         names, chosen = list(COLOURS), dict[int | None, str | None]({None: None})
         for group, parent in zip(self.groups, self.tree.parents, strict=False):
             if group is not None and group not in chosen:
@@ -53,8 +54,28 @@ class Picture(NamedTuple):
 
 
 def draw(tree: AnyTree, style: Style = "text", groups: Sequence[int | None] = ()) -> str:
-    """Box characters for a terminal, an SVG image, or a `forest` environment for LaTeX."""
-    picture = Picture(flatten(tree), groups)
+    """Draw a tree. One with crossing branches is made continuous first.
+
+    Args:
+        tree: An nltk.Tree or a FlatTree.
+        style: "text" for box characters, "svg" for an image, or "latex" for a `forest`
+            environment.
+        groups: A group number or None for each node, in preorder and with words included. Groups
+            get colours or, in text, subscripts. They can show the fragments of a derivation.
+
+    Returns:
+        The picture's text or source code.
+
+    Example:
+        >>> from nltk import Tree
+        >>> print(draw(Tree.fromstring("(S (NNS owls) (VBP hunt))")))
+             S
+          ┌──┴──┐
+         NNS   VBP
+          │     │
+        owls  hunt
+    """
+    picture = Picture(continuous(flatten(tree))[0], groups)
     if style == "text":
         return text_picture(*picture)
     if style not in ("svg", "latex"):
@@ -63,10 +84,8 @@ def draw(tree: AnyTree, style: Style = "text", groups: Sequence[int | None] = ()
 
 
 def levels(tree: FlatTree) -> int:
-    depths = [0] * (len(tree.labels) + 1)
-    for node, parent in enumerate(tree.parents):
-        depths[node] = depths[parent] + 1
-    return max(depths)
+    """The number of nodes on the longest path from the root to a word."""
+    return max(tree.depths(), default=-1) + 1
 
 
 def _drawable(picture: Picture) -> Picture:
@@ -103,23 +122,23 @@ def _svg(picture: Picture) -> tuple[str, float, float]:
 def _latex(picture: Picture) -> str:
     picture = _drawable(picture)
     colours = picture.colours()
-    pieces, open_nodes = [r"\begin{forest}"], [-1]
+    pieces, depths = [r"\begin{forest}"], [*picture.tree.depths(), 0]
     for node, (label, parent) in enumerate(zip(*picture.tree[:2], strict=True)):
-        while open_nodes[-1] != parent:
-            open_nodes.pop()
-            pieces.append("]")
-        gap = " " if node in picture.tree.leaves else "\n" + " " * len(open_nodes)
+        gap = " " if node in picture.tree.leaves else "\n" + " " * (depths[node] + 1)
         pieces.append(f"{gap}[{{{printable(label).translate(_LATEX)}}}")
         if colour := colours[node]:
             pieces.append(f", text={COLOURS[colour]}")
         if parent >= 0 and (colour := colours[parent]):
             pieces.append(f", edge={{color={COLOURS[colour]}}}")
-        open_nodes.append(node)
-    return "".join([*pieces, "]" * (len(open_nodes) - 1), "\n\\end{forest}"])
+        pieces.append("]" * (depths[node] + 1 - depths[node + 1]))
+    return "".join([*pieces, "\n\\end{forest}"])
 
 
 def document(pictures: Iterable[Picture], style: Style, terminal_width: int = 0) -> Iterator[str]:
-    """One file with all the pictures, in pieces. On a terminal, text has colours and fits."""
+    """The text of one file with all the pictures, piece by piece.
+
+    Given a `terminal_width`, text pictures are coloured, and those too wide become outlines.
+    """
     if style == "text":
         for picture in pictures:
             colours = picture.colours()

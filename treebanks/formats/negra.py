@@ -1,17 +1,20 @@
 """The NEGRA export format, versions 3 and 4.
 
-Between #BOS and #EOS, a line has a word or a phrase's number such as #500, in version 4 a lemma,
-then a tag or category, morphology, an edge label and the parent's number. Secondary edges follow
-in pairs, and are not read.
+Each line between #BOS and #EOS describes a word or a phrase:
+
+    Mäuse  Maus  NN  --  OA  500
+    #500   --    VP  --  OC  501
+
+The fields are the word or the phrase's number, a lemma (in version 4), the tag or category,
+morphology, the edge label and the parent's number. Secondary edges may follow, and are not read.
 """
 
 import re
-from collections.abc import Iterator
 
 from treebanks.errors import InputError
-from treebanks.formats.penn import Lines, OnError
+from treebanks.formats.graphs import Graph, Node, as_graph, as_tree
+from treebanks.formats.penn import Found, Lines, OnError
 from treebanks.tokens import split_tokens
-from treebanks.transforms.crossing import Graph, Node, as_graph
 from treebanks.tree import FlatTree
 
 STARTS = "#BOS ", "#BOS\t", "#FORMAT", "#BOT "
@@ -21,7 +24,8 @@ _PHRASE = re.compile(r"#([5-9]\d\d|\d{4,})")
 _MARKER = re.compile(rf"#(BOS|EOS|{_FIRST_PHRASE})|%%.*")
 
 
-def parse_export(lines: Lines, source: str, on_error: OnError) -> Iterator[tuple[int, Graph]]:
+def parse_export(lines: Lines, source: str, on_error: OnError) -> Found:
+    """Read each sentence as a tree, with positions if its branches cross."""
     first, rows, in_table = 0, list[tuple[int, list[str]]](), False
     for number, line in lines:
         fields = _fields(re.split(r"(?:^|\s)%%", line)[0])
@@ -32,11 +36,11 @@ def parse_export(lines: Lines, source: str, on_error: OnError) -> Iterator[tuple
             first, rows = number, []
         elif first and marker == "#EOS":
             try:
-                graph = _graph(rows, source)
+                tree = _tree(rows, source, first)
             except InputError as error:
                 on_error(error)
             else:
-                yield first, graph
+                yield first, tree
             first = 0
         elif first and fields:
             rows.append((number, fields))
@@ -49,26 +53,32 @@ def parse_export(lines: Lines, source: str, on_error: OnError) -> Iterator[tuple
 
 
 def _fields(line: str) -> list[str]:
-    """Where tabs part the fields, a word may have a space in it."""
+    """Split a line into fields. If tabs separate them, a word may contain spaces."""
     fields = [field.strip(" \r\n") for field in line.split("\t") if field.strip(" \r\n")]
     is_whole = len(fields) >= 5 and _columns(fields)[-1].isdigit() and fields[0][0] != "#"
     return fields if is_whole else split_tokens(line)
 
 
 def _columns(fields: list[str]) -> list[str]:
-    """Tag, morphology, edge label and parent. A lemma before them makes the fields even."""
+    """The tag, morphology, edge label and parent. A line with an even number of fields has a lemma
+    before them.
+    """
     return fields[1 + (len(fields) % 2 == 0) :][:4]
 
 
 def _first_phrase(rows: list[list[str]]) -> int:
-    """Phrases come after the words, and something hangs from them. "#2024" may be a word."""
+    """The index of the first row that is a phrase.
+
+    A word such as "#2024" looks like a phrase. So the first phrase must be #500, or be the parent
+    of some row.
+    """
     parents = {f"#{_columns(fields)[-1]}" for fields in rows} | {f"#{_FIRST_PHRASE}"}
     names = [fields[0] for fields in rows]
     places = {name: place for place, name in enumerate(names) if _PHRASE.fullmatch(name)}
     return min((places[name] for name in parents & places.keys()), default=len(rows))
 
 
-def _graph(rows: list[tuple[int, list[str]]], source: str) -> Graph:
+def _tree(rows: list[tuple[int, list[str]]], source: str, first_line: int) -> FlatTree:
     graph, phrases, parents = Graph([], []), dict[str, Node](), []
     for number, fields in rows:
         if len(fields) < 5:
@@ -89,7 +99,10 @@ def _graph(rows: list[tuple[int, list[str]]], source: str) -> Graph:
         if parent != "0" and parent not in phrases:
             raise InputError.at(source, number, f"the sentence has no phrase #{parent}")
         node.parent = phrases.get(parent)
-    return graph
+    try:
+        return as_tree(graph)
+    except InputError as error:
+        raise InputError.at(source, first_line, str(error)) from None
 
 
 def to_export(tree: FlatTree, number: int) -> str:
