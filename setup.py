@@ -13,6 +13,7 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 KERNELS = Path("cython_ext")
+HEADERS = KERNELS / "support"
 DEBUG = os.environ.get("DOPKIT_DEBUG") in ("1", "sanitize")
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] * (
     os.environ.get("DOPKIT_DEBUG") == "sanitize"
@@ -39,15 +40,15 @@ FLAGS += ["/fp:strict"] if sys.platform == "win32" else ["-ftrapping-math"]
 
 extensions = [
     Extension(
-        f"cython_ext.{source.stem}",
+        ".".join(source.with_suffix("").parts),
         [source.as_posix()],
         language="c++",
-        include_dirs=[KERNELS.as_posix()],
-        depends=[header.as_posix() for header in KERNELS.glob("*.h")],
+        include_dirs=[HEADERS.as_posix()],
+        depends=[header.as_posix() for header in HEADERS.glob("*.h")],
         extra_compile_args=FLAGS + SANITIZERS + VECTOR_FLAGS.get(source.stem, []),
         extra_link_args=SANITIZERS,
     )
-    for source in sorted(KERNELS.glob("*.pyx"))
+    for source in sorted(KERNELS.rglob("*.pyx"))
     if X86_64 or source.stem not in VECTOR_FLAGS
 ]
 

@@ -2,28 +2,29 @@
 
     InputLattice → dense chart → Forest → Refinement → Scores → a decoder
 
-docs/architecture.md explains how the parts fit.
+Each folder's __init__.py states its job, and docs/architecture.md explains how the parts fit.
 """
 
-from cython_ext.brackets import Labelling, SpanPosteriors, best_brackets
-from cython_ext.classifier import Classifier, fit_classifier
-from cython_ext.derivation import best_derivation
-from cython_ext.entries import Entries
+from cython_ext.chart.grammar import Grammar
+from cython_ext.chart.input_lattice import InputLattice
+from cython_ext.decode.brackets import Labelling, best_brackets
+from cython_ext.decode.ranking import Ranking, best_tree
+from cython_ext.decode.sampling import Sampler, most_drawn
+from cython_ext.dop.derivation import best_derivation
+from cython_ext.dop.fragments import Fragments
+from cython_ext.dop.mining import Miner
+from cython_ext.dop.nodes import NodeGraph
 from cython_ext.errors import BudgetError, EndlessCycleError
-from cython_ext.forest import Forest, given_tree
-from cython_ext.fragments import Fragments
-from cython_ext.grammar import Grammar
-from cython_ext.latent import LatentGrammar
-from cython_ext.mining import Miner
-from cython_ext.nodes import NodeGraph
-from cython_ext.ranking import Ranking, best_tree
-from cython_ext.refine import Refinement
-from cython_ext.requirement import Verdict, require
-from cython_ext.rule_scores import RuleScores
-from cython_ext.sampling import Sampler, most_drawn
-from cython_ext.scores import Scores
+from cython_ext.forest.constraints import Verdict, require
+from cython_ext.forest.forest import Forest, given_tree
+from cython_ext.forest.marginals import SpanPosteriors
+from cython_ext.forest.refinement import Refinement
+from cython_ext.forest.rule_scores import RuleScores
+from cython_ext.forest.scores import Scores
+from cython_ext.latent.grammar import LatentGrammar
+from cython_ext.lexicon.classifier import Classifier, fit_classifier
+from cython_ext.lexicon.entries import Entries
 from cython_ext.simd import loops
-from cython_ext.words import InputLattice
 
 LatentScores = loops.LatentScores
 SubtreeScores = loops.SubtreeScores

@@ -1,4 +1,4 @@
-"""What a kernel raises, besides ValueError for arrays that do not fit together."""
+"""The exceptions that kernels raise. Arrays that do not fit together raise ValueError."""
 
 
 class BudgetError(Exception):
@@ -6,7 +6,13 @@ class BudgetError(Exception):
 
 
 class EndlessCycleError(ValueError):
-    """Unary rules lead from `symbol` back to it with probability 1, so sums have no limit."""
+    """A cycle of unary rules, such as A → B and B → A, has probability 1.
+
+    The sum over all parses is then infinite.
+
+    Args:
+        symbol: One of the symbols in the cycle.
+    """
 
     def __init__(self, symbol: int) -> None:
         super().__init__(f"symbol {symbol} is in a unary cycle that never ends")
@@ -14,7 +20,12 @@ class EndlessCycleError(ValueError):
 
 
 class ScanError(Exception):
-    """Brackets that make no tree. `kind` is "unlabelled", "unopened", "outside" or "deep"."""
+    """The brackets in a text do not form a tree.
+
+    Args:
+        kind: The mistake: "unlabelled", "unopened", "outside" or "deep".
+        column: The position of the mistake in its line.
+    """
 
     def __init__(self, kind: str, column: int) -> None:
         super().__init__(kind, column)

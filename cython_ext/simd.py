@@ -1,6 +1,6 @@
-"""Picks the build of the vector loops that suits this processor.
+"""Chooses the fastest build of the SIMD kernels that this processor can run.
 
-The environment variable DOPKIT_SIMD (baseline, avx2 or avx512) sets an upper limit.
+To choose a slower build, set the environment variable DOPKIT_SIMD to baseline or avx2.
 """
 
 import importlib
@@ -14,7 +14,11 @@ VARIANTS = ("baseline", "avx2", "avx512")
 
 
 def available() -> list[str]:
-    """The variants that are built and that this processor can run, slowest first."""
+    """List the builds that are installed and that this processor can run.
+
+    Returns:
+        Names from VARIANTS, slowest first.
+    """
     runnable = VARIANTS[: simd_baseline.VECTOR_LEVEL + 1]
     return [name for name in runnable if find_spec(f"cython_ext.simd_{name}")]
 

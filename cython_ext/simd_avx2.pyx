@@ -1,3 +1,3 @@
-"""The vector loops for processors with AVX2 and FMA."""
+"""The SIMD kernels for processors with AVX2 and FMA."""
 
 include "vector_loops.pxi"

@@ -1,3 +1,3 @@
-"""The vector loops for processors with AVX-512."""
+"""The SIMD kernels for processors with AVX-512."""
 
 include "vector_loops.pxi"

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cython_ext.brackets import SpanPosteriors
-from cython_ext.forest import Forest
-from cython_ext.fragments import Fragments
-from cython_ext.grammar import Grammar
-from cython_ext.latent import LatentGrammar
-from cython_ext.scores import Scores
-from cython_ext.words import InputLattice
+from cython_ext.chart.grammar import Grammar
+from cython_ext.chart.input_lattice import InputLattice
+from cython_ext.dop.fragments import Fragments
+from cython_ext.forest.forest import Forest
+from cython_ext.forest.marginals import SpanPosteriors
+from cython_ext.forest.scores import Scores
+from cython_ext.latent.grammar import LatentGrammar
 
 VECTOR_LEVEL: int
 

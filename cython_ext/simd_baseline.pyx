@@ -1,3 +1,3 @@
-"""The vector loops for any processor: SSE2 on x86-64, NEON on Arm."""
+"""The SIMD kernels for any processor: SSE2 on x86-64, NEON on Arm."""
 
 include "vector_loops.pxi"

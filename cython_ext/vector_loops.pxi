@@ -1,4 +1,5 @@
-# Everything that is compiled once per instruction set.
+# The SIMD kernels. Each simd_*.pyx includes this file, and is compiled for one instruction set. The
+# .pxi files below share these imports.
 
 from time import perf_counter
 
@@ -10,30 +11,34 @@ from libc.stdint cimport int64_t, uint64_t
 from libcpp.queue cimport priority_queue
 from libcpp.vector cimport vector
 
-from cython_ext.arrays cimport read_indices, read_reals, real_array
-from cython_ext.blocks cimport Block
-from cython_ext.brackets cimport BRANCHES, WORD, SpanPosteriors, Use
-from cython_ext.forest cimport Edge, Forest, Group, Item, is_leaf, is_unary, loops
-from cython_ext.fragment_scores cimport FragmentScores
-from cython_ext.fragments cimport Factor, Fragments, Move, Table
-from cython_ext.grammar cimport NONE, Grammar, Pair, Rule
-from cython_ext.lanes cimport (
+from cython_ext.chart.grammar cimport NONE, Grammar, Pair, Rule
+from cython_ext.chart.input_lattice cimport Arc, InputLattice
+from cython_ext.dop.blocks cimport Block
+from cython_ext.dop.fragment_scores cimport FragmentScores
+from cython_ext.dop.fragments cimport Factor, Fragments, Table, Transition
+from cython_ext.dop.nodes cimport Link, Run
+from cython_ext.forest.forest cimport Component, Edge, Forest, Item, in_cycle, is_leaf, is_unary
+from cython_ext.forest.marginals cimport BRANCHES, WORD, SpanMarginal, SpanPosteriors
+from cython_ext.forest.scores cimport Scores, converged
+from cython_ext.latent.grammar cimport MAX_STATES, LatentGrammar, Shape
+from cython_ext.support.arrays cimport read_indices, read_reals, real_array
+from cython_ext.support.lanes cimport (
     LANES, Lanes, add_multiple, add_to, add_up, clear, dot, fill, load, multiply, padded, weighted,
 )
-from cython_ext.latent cimport MAX_STATES, LatentGrammar, Shape
-from cython_ext.nodes cimport Link, Run
-from cython_ext.processor cimport FloatWatch, vector_level
-from cython_ext.scores cimport Scores, settled, uniform
-from cython_ext.semirings cimport Best, Wide, is_zero, narrow, weigh, widen
-from cython_ext.words cimport Arc, InputLattice
+from cython_ext.support.processor cimport FloatWatch, vector_level
+from cython_ext.support.semirings cimport Best, Wide, is_zero, narrow, weigh, widen
+from cython_ext.support.splitmix cimport uniform
 
-include "chart.pxi"
-include "extract.pxi"
-include "dense.pxi"
-include "expected.pxi"
-include "prefix.pxi"
-include "fragment_passes.pxi"
-include "latent_passes.pxi"
+include "chart/cky.pxi"
+include "chart/precision.pxi"
+include "chart/extraction.pxi"
+include "chart/parsing.pxi"
+include "chart/span_marginals.pxi"
+include "chart/expected_counts.pxi"
+include "chart/prefix_probs.pxi"
+include "dop/inside_outside.pxi"
+include "latent/inside_outside.pxi"
+include "latent/expected_counts.pxi"
 
 # 0 if this processor has only the baseline, 1 with AVX2, 2 with AVX-512.
 VECTOR_LEVEL = vector_level()

@@ -216,3 +216,30 @@ def test_prefix_probabilities_of_a_right_branching_grammar(loops):
             grammar, corners, kernels.InputLattice(word_probs[:, None]), BUDGET
         )
         assert found == approx([*prefixes, prefixes[-1] + math.log(0.7)], rel=1e-12)
+
+
+def test_expected_counts_of_a_sentence_too_unlikely_for_a_double(loops):
+    """Every parse of 61 words has 60 binary rules, one unary rule and 61 tags."""
+    chain = kernels.Grammar(3, 2, [(0, 0, 0), (1, 1, 1), (2, 1, -1)], [0.5, 1e-20, 1])
+    given = chain, kernels.InputLattice(np.full((61, 2), 0.5)), BUDGET
+    log_prob, rules, tags = loops.expected_counts(*given)
+    assert log_prob == loops.expected_counts(*given, counting=False)[0] < -2000
+    assert rules == approx([0, 60, 1])
+    assert tags == approx(np.tile([0, 1], (61, 1)))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("bad", [-1e-30, 1e13, math.inf, math.nan])
+def test_a_latent_grammar_checks_its_numbers_in_either_precision(dtype, bad):
+    def make(prob, emission):
+        grammar = kernels.Grammar(2, 1, [(1, 0, -1)], [1])
+        probs, emissions = np.array([0.5, prob], dtype), np.array([1, emission], dtype)
+        return kernels.LatentGrammar(grammar, [2, 1], probs, [(0, 0)], emissions, [-1])
+
+    latent = make(0.25, 4)
+    tree = kernels.given_tree(latent.grammar, kernels.InputLattice([[1]], [0]), [0, -1], BUDGET)
+    assert kernels.LatentScores(tree, latent).log_prob == approx(math.log(0.5 + 0.25 * 4))
+    with pytest.raises(ValueError, match="rule probabilities must be from"):
+        make(bad, 4)
+    with pytest.raises(ValueError, match="emissions must be from"):
+        make(0.25, bad)

@@ -1,0 +1,41 @@
+from libcpp.vector cimport vector
+
+from cython_ext.support.semirings cimport Wide
+
+
+cdef struct Arc:
+    int start
+    int end
+    int word  # its number in the model's vocabulary, or NONE
+
+cdef class InputLattice:
+    cdef readonly int length     # the last position
+    cdef readonly int tag_count  # tags are the first symbols of a grammar
+    cdef vector[Arc] arcs        # by rising start
+    cdef vector[double] probs    # [arc][tag] P(word | tag), times its boost
+    cdef vector[double] boosts   # [arc][column]; empty if all are 1
+    cdef vector[int] kinds       # [tag] its column in `boosts`
+    cdef int kind_count
+    cdef vector[Wide] weights    # [arc] the lattice's weight; empty if all are 1
+
+    cdef int _boost(self, boosts, kinds) except -1
+
+    cdef inline double prob(self, int arc, int symbol) noexcept nogil:
+        if symbol >= self.tag_count:
+            return 0
+        return self.probs[<Py_ssize_t>arc * self.tag_count + symbol]
+
+    cdef inline Wide weight(self, int arc) noexcept nogil:
+        return Wide(1) if self.weights.empty() else self.weights[arc]
+
+    cdef inline Wide score(self, int arc, int symbol) noexcept nogil:
+        cdef Wide prob = Wide(self.prob(arc, symbol))
+        return prob if self.weights.empty() else prob * self.weights[arc]
+
+    cdef inline double boost(self, int arc, int tag) noexcept nogil:
+        if self.boosts.empty() or tag >= self.tag_count:
+            return 1
+        return self.boosts[<Py_ssize_t>arc * self.kind_count + self.kinds[tag]]
+
+    cdef inline bint covers(self, int arc, int start, int end) noexcept nogil:
+        return self.arcs[arc].start == start and self.arcs[arc].end == end

@@ -1,0 +1,102 @@
+"""The parser's input: a lattice of words, each with a score under every tag."""
+
+import numpy as np
+
+from cython_ext.chart.grammar cimport NONE
+from cython_ext.support.arrays cimport read_indices, read_reals
+from cython_ext.support.semirings cimport wide_exp
+
+cdef int MAX_POSITIONS = 1 << 15
+cdef double MAX_LOG_WEIGHT = 1e9
+
+
+cdef class InputLattice:
+    """An immutable word lattice. Each word is an arc between two positions.
+
+    The sentence "ice cream" has the arcs (0, 1) and (1, 2). A lattice that also offers "icecream"
+    adds the arc (0, 2).
+
+    Args:
+        probs: P(word | tag), with a row per word and a column per tag.
+        ids: Each word's number in the vocabulary, or −1. DOP and latent grammars use these.
+        spans: A row (start, end) per word, sorted by start. By default, word i covers (i, i + 1).
+        boosts: A factor for each word and tag, such as a tagger's probability. It multiplies every
+            tree that has the word under the tag, even if the word is part of a DOP fragment.
+        kinds: Each tag's column in `boosts`. By default, each tag has a column of its own.
+        log_weights: The log weight of each arc. The weight itself may be too small for a double.
+    """
+
+    def __cinit__(self, probs, ids=None, spans=None, boosts=None, kinds=None, log_weights=None):
+        probs = np.asarray(probs)
+        if probs.ndim != 2 or not 0 < len(probs) < MAX_POSITIONS:
+            raise ValueError(f"word probabilities need from 1 to {MAX_POSITIONS - 1} rows")
+        cdef int i, count = len(probs)
+        self.tag_count = probs.shape[1]
+        self.probs = read_reals(probs, 0, 2, "word probabilities")
+        if boosts is not None:
+            self._boost(np.asarray(boosts), kinds)
+        if log_weights is not None:
+            for log_weight in read_reals(log_weights, -MAX_LOG_WEIGHT, MAX_LOG_WEIGHT, "weights"):
+                self.weights.push_back(wide_exp(log_weight))
+            if <int>self.weights.size() != count:
+                raise ValueError("every word needs one weight")
+        cdef vector[int] words = vector[int](count, NONE)
+        cdef vector[int] positions
+        if ids is not None:
+            words = read_indices(ids, NONE, 2 ** 31 - 1, "word ids")
+        if spans is not None:
+            positions = read_indices(np.ravel(spans), 0, MAX_POSITIONS, "positions")
+        else:
+            for i in range(2 * count):
+                positions.push_back((i + 1) // 2)
+        if <int>words.size() != count or <int>positions.size() != 2 * count:
+            raise ValueError("every word needs one id and one span")
+        for i in range(count):
+            self.arcs.push_back(Arc(positions[2 * i], positions[2 * i + 1], words[i]))
+            if self.arcs[i].end <= self.arcs[i].start:
+                raise ValueError("a word must end after it starts")
+            if i and self.arcs[i].start < self.arcs[i - 1].start:
+                raise ValueError("words must come in order of their start")
+            self.length = max(self.length, self.arcs[i].end)
+
+    cdef int _boost(self, boosts, kinds) except -1:
+        cdef Py_ssize_t arc, tag
+        cdef double* row
+        cdef double* factors
+        self.boosts, self.kind_count = read_reals(boosts, 0, 1, "boosts"), boosts.shape[1]
+        kinds = range(self.tag_count) if kinds is None else kinds
+        self.kinds = read_indices(kinds, 0, self.kind_count, "kinds of tags")
+        if (
+            boosts.ndim != 2 or <int>self.kinds.size() != self.tag_count
+            or <size_t>len(boosts) * self.tag_count != self.probs.size()
+        ):
+            raise ValueError("every word needs a boost for each tag")
+        for arc in range(len(boosts)):
+            row = self.probs.data() + arc * self.tag_count
+            factors = self.boosts.data() + arc * self.kind_count
+            for tag in range(self.tag_count):
+                row[tag] *= factors[self.kinds[tag]]
+        return 0
+
+    def merged(self, images, shares, int count):
+        """Project the words' scores onto a smaller set of tags.
+
+        Args:
+            images: For each tag, the coarse tag that it maps to.
+            shares: For each tag, its probability given that coarse tag.
+            count: The number of coarse tags.
+
+        Returns:
+            P(word | coarse tag), with a row per word.
+        """
+        cdef vector[int] columns = read_indices(images, 0, count, "images")
+        cdef vector[double] factors = read_reals(shares, 0, 1, "shares")
+        if not <int>columns.size() == <int>factors.size() == self.tag_count:
+            raise ValueError("every tag needs an image and a share")
+        table = np.zeros((self.arcs.size(), count))
+        cdef double[:, ::1] sums = table
+        cdef int arc, tag
+        for tag in range(self.tag_count):
+            for arc in range(<int>self.arcs.size()):
+                sums[arc, columns[tag]] += factors[tag] * self.prob(arc, tag)
+        return table

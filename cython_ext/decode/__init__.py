@@ -1,0 +1,1 @@
+"""Decoders, which choose trees from a scored forest: best brackets, k-best and sampling."""

@@ -1,0 +1,1 @@
+"""Data-Oriented Parsing: scoring a forest with tree fragments, and listing those fragments."""

@@ -1,0 +1,1 @@
+"""Parse forests: building, constraining, refining and pruning them, and their PCFG scores."""

@@ -1,0 +1,76 @@
+cimport cython
+from libcpp.vector cimport vector
+
+from cython_ext.chart.grammar cimport NONE, Grammar
+from cython_ext.chart.input_lattice cimport InputLattice
+
+
+cdef struct Item:
+    int start
+    int end
+    int symbol
+    int first_edge  # its edges are edges[first_edge:end_edge]: unary edges first, leaves last,
+    int end_edge    # and edges with the same rule next to each other
+
+cdef struct Edge:
+    int rule   # in a leaf, the arc
+    int left   # an item; NONE in a leaf
+    int right  # an item; NONE in a leaf or a unary edge
+
+cdef struct Component:  # a strongly connected component of the forest
+    int first  # items first to end − 1: a single item, or the items of a unary cycle
+    int end
+    bint cyclic
+
+cdef inline bint is_leaf(Edge edge) noexcept nogil:
+    return edge.left == NONE
+
+cdef inline bint is_unary(Edge edge) noexcept nogil:
+    return edge.left != NONE and edge.right == NONE
+
+cdef inline bint in_cycle(Edge edge, Component component) noexcept nogil:
+    """Whether an edge of an item in this component leads back into the component."""
+    return component.first <= edge.left < component.end
+
+
+@cython.final
+cdef class Forest:
+    cdef readonly Grammar grammar
+    cdef readonly InputLattice words
+    cdef readonly int root             # an item, or NONE if the forest is empty
+    cdef readonly size_t budget
+    cdef vector[Item] items            # parents before children, except within a cycle
+    cdef vector[Edge] edges
+    cdef vector[Component] components  # in the order of their items
+    cdef vector[int] _item_of          # [temporary id] its item; used only while building
+
+    cdef int open_item(self, int temp_id, int start, int end, int symbol) except -1 nogil
+    cdef int make_room(self) except -1 nogil
+    cdef int finish(self, int root_id) except -1 nogil
+    cdef Forest tree(self, const vector[int]& edges)
+
+    cdef inline int add_edge(self, int rule, int left_id, int right_id) except -1 nogil:
+        if self.edges.size() == self.edges.capacity():
+            self.make_room()
+        self.edges.push_back(Edge(rule, left_id, right_id))
+        self.items.back().end_edge = self.edges.size()
+        return 0
+
+    cdef inline int push_children(self, int edge, vector[int]& pending) except -1 nogil:
+        """Push an edge's children on a stack, so that the left one is popped first."""
+        if self.edges[edge].right != NONE:
+            pending.push_back(self.edges[edge].right)
+        if self.edges[edge].left != NONE:
+            pending.push_back(self.edges[edge].left)
+        return 0
+
+    cdef inline int end_of_run(self, Item item, int first) noexcept nogil:
+        """The end of the run of edges with the same rule as edge `first`. A leaf is a run."""
+        cdef int end = first + 1
+        while (
+            end < item.end_edge
+            and not is_leaf(self.edges[end])
+            and self.edges[end].rule == self.edges[first].rule
+        ):
+            end += 1
+        return end

@@ -1,0 +1,24 @@
+from libcpp.vector cimport vector
+
+from cython_ext.chart.grammar cimport Grammar
+
+
+cdef struct Step:
+    int rule
+    int left  # the children's states
+    int right
+
+
+cdef class Refinement:
+    cdef readonly Grammar fine, coarse
+    cdef vector[int] symbol_map     # [fine symbol] its coarse symbol
+    cdef vector[int] rule_map       # [fine rule] its coarse rule
+    cdef vector[int] state_offsets  # [coarse symbol + 1] into `states`
+    cdef vector[int] states         # fine symbols, by coarse symbol
+    cdef vector[int] state_of       # [fine symbol] its index among its coarse symbol's states
+    cdef vector[int] first_slot     # [coarse rule] this plus the parent's state is a slot
+    cdef vector[int] slot_offsets   # [slot + 1] into `steps`
+    cdef vector[Step] steps         # fine rules, by slot: by coarse rule and parent state
+
+    cdef inline int state_count(self, int symbol) noexcept nogil:
+        return self.state_offsets[symbol + 1] - self.state_offsets[symbol]

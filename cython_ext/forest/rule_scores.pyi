@@ -1,0 +1,5 @@
+from cython_ext.forest.forest import Forest
+from cython_ext.forest.scores import Scores
+
+class RuleScores(Scores):
+    def __init__(self, forest: Forest) -> None: ...

@@ -1,0 +1,1 @@
+"""What all kernels share: checked arrays, number types, SIMD arithmetic and random numbers."""
