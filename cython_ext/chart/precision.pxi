@@ -74,19 +74,23 @@ cdef class ChartSums:
     cdef double log_prob       # of the sentence; −∞ if it has no parse
 
     def __cinit__(self, Chart chart not None, bint outside=False, threshold=None):
-        cdef bint try_float = threshold and not outside and chart.length <= MAX_WORDS_IN_FLOAT
+        cdef bint in_float = threshold and not outside and chart.length <= MAX_WORDS_IN_FLOAT
         cdef double safe_root = exact_safe_root(chart)
         if threshold is not None:
             safe_root = SAFE_DOUBLE_ROOT if threshold else INFINITY  # at 0, no edge may go missing
         with nogil:
-            if not (try_float and fits(chart, self.floats, <vector[float]*>NULL, SAFE_FLOAT_ROOT)):
-                self.floats = vector[float]()
-                if not fits(
-                    chart, self.doubles, &self.outside_doubles if outside else NULL, safe_root
-                ):
-                    self.doubles, self.outside_doubles = vector[double](), vector[double]()
-                    fits(chart, self.wides, &self.outside_wides if outside else NULL, INFINITY)
+            self.fill(chart, outside, in_float, safe_root)
         self.log_prob = (self.inside(chart.root_cell()) * chart.unigram[chart.length]).log()
+
+    cdef int fill(self, Chart chart, bint outside, bint in_float, double safe_root) except -1 nogil:
+        if in_float and fits(chart, self.floats, <vector[float]*>NULL, SAFE_FLOAT_ROOT):
+            return 0
+        self.floats = vector[float]()
+        if fits(chart, self.doubles, &self.outside_doubles if outside else NULL, safe_root):
+            return 0
+        self.doubles = vector[double]()
+        self.outside_doubles = vector[double]()
+        return fits(chart, self.wides, &self.outside_wides if outside else NULL, INFINITY)
 
     cdef inline bint has_outside(self) noexcept nogil:
         return not (self.outside_doubles.empty() and self.outside_wides.empty())

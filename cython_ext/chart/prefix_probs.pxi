@@ -1,7 +1,7 @@
 # Prefix probabilities (Jelinek & Lafferty 1991; Stolcke 1995), from the dense chart.
 #
-# The prefix probability of "the cat" is the total probability of all sentences that start so.
-# Below, expected[C, j] is the probability of the first j words with a C predicted after them.
+# The prefix probability of "the cat" is the total probability of all sentences that begin with
+# those words. Below, expected[C, j] is the probability of the first j words with C predicted next.
 #
 #   expected[C, j] = Σ w(A → B C) Σ_i expected[A, i] · inside[B, i, j]
 #   prefix[j + 1]  = Σ_tags expected[tag, j] · P(word j | tag)

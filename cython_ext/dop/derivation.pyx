@@ -1,6 +1,6 @@
 """DOP's most probable derivation, with each fragment's weight summed over its occurrences.
 
-A fragment that occurs ten times has ten occurrences' worth of weight. Viterbi search over single
+If a fragment occurs ten times, its weight is the sum of ten terms. Viterbi search over single
 treebank nodes would count only the best of the ten, so this search tracks sets of nodes. An entry
 is an open fragment at an item: the lower part of a fragment that may still grow upwards. The entry
 records the treebank nodes that it matches, and its score leaves out the root weight. B[item] is the

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from libcpp.algorithm cimport lower_bound
+from libcpp.algorithm cimport lower_bound, sort
 
 from cython_ext.chart.grammar cimport NONE, Rule
 from cython_ext.support.arrays cimport group_by, read_indices
@@ -64,40 +64,40 @@ cdef class NodeGraph:
         return 0
 
     cdef int _link_nodes(self) except -1:
-        """Index the nodes by slot and by their child's production, with two counting sorts."""
-        cdef vector[int] keys, offsets, by_child, order
-        cdef int place, child, slot, production, i
+        """Group each slot's links by the production of the child, with a counting sort."""
+        cdef vector[int] counts = vector[int](self.first_node.size())  # [production] in this slot
+        cdef vector[int] run_of = counts, found
+        cdef int slot, i, production
+        cdef int* children
         cdef Rule* rule
-        keys.reserve(self.children.size())
-        for place in range(<int>self.children.size()):
-            child, production = self.children[place], NONE
-            if child != NONE:
-                production = self.production_of[child]
-                rule = &self.grammar.rules[self.rule_of[self.production_of[place // 2]]]
-                if self.symbol_of(production) != (rule.right if place % 2 else rule.left):
-                    raise ValueError("a node's child does not fit its rule")
-            keys.push_back(production + 1)
-        group_by(keys, self.first_node.size(), offsets, by_child)
-        keys.clear()
-        for place in by_child:
-            keys.push_back(2 * self.production_of[place // 2] + place % 2)
-        group_by(keys, 2 * self.inner_count, offsets, order)
-        self.links.reserve(order.size())
+        cdef Run* run
+        self.links.reserve(self.children.size())
         for slot in range(2 * self.inner_count):
             self.run_offsets.push_back(self.runs.size())
-            production = NONE
-            for i in range(offsets[slot], offsets[slot + 1]):
-                place = by_child[order[i]]
-                child = self.children[place]
-                if child == NONE:
-                    continue
-                if self.production_of[child] != production:
-                    production = self.production_of[child]
-                    self.runs.push_back(Run(production, self.links.size(), 0))
-                self.links.push_back(Link(
-                    place // 2 - self.first_node[slot // 2], child - self.first_node[production]
-                ))
-                self.runs.back().end_link = self.links.size()
+            rule = &self.grammar.rules[self.rule_of[slot // 2]]
+            children = self.children.data() + 2 * self.first_node[slot // 2]
+            for i in range(slot % 2, 2 * self.size(slot // 2), 2):
+                if children[i] != NONE:
+                    production = self.production_of[children[i]]
+                    if counts[production] == 0:
+                        found.push_back(production)
+                    counts[production] += 1
+            sort(found.begin(), found.end())
+            for production in found:
+                if self.symbol_of(production) != (rule.right if slot % 2 else rule.left):
+                    raise ValueError("a node's child does not fit its rule")
+                run_of[production] = self.runs.size()
+                self.runs.push_back(Run(production, self.links.size(), self.links.size()))
+                self.links.resize(self.links.size() + counts[production])
+                counts[production] = 0
+            found.clear()
+            for i in range(slot % 2, 2 * self.size(slot // 2), 2):
+                if children[i] != NONE:
+                    run = &self.runs[run_of[self.production_of[children[i]]]]
+                    self.links[run.end_link] = Link(
+                        i // 2, children[i] - self.first_node[run.production]
+                    )
+                    run.end_link += 1
         self.run_offsets.push_back(self.runs.size())
         return 0
 

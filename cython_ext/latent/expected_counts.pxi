@@ -19,7 +19,7 @@ def latent_counts(LatentGrammar latent not None, forests, merge_shares=None):
         counts are in the order of LatentGrammar's `probs` and `emissions`. A pair's loss is at the
         index of its first state. Without `merge_shares`, the array of losses is empty.
     """
-    cdef vector[float] gradients = vector[float](latent.probs.size())
+    cdef vector[float] gradients = vector[float](len(latent.prob_array))
     cdef vector[double] row_counts = vector[double](latent.emissions.size() + 1)  # never empty
     cdef vector[double] rule_counts, shares, losses
     cdef double log_prob = 0

@@ -18,7 +18,8 @@ cdef class LatentGrammar:
     cdef vector[int] states          # [symbol]
     cdef vector[int] first_state     # [symbol + 1] among all symbols' states
     cdef vector[Shape] shapes        # [rule]
-    cdef vector[float] probs
+    cdef float* probs                # the rules' tensors, as `shapes` lays them out
+    cdef object prob_array           # owns `probs`; NumPy allocates large arrays faster than C++
     cdef vector[long long] row_keys  # [row] tag · 2³¹ + key, ascending
     cdef vector[int] first_emission  # [row + 1]
     cdef vector[float] emissions     # [row][state]

@@ -50,7 +50,9 @@ cdef class LatentGrammar:
         cdef const float[::1] values = as_floats(probs, 0, 1.001, "rule probabilities")
         if values.shape[0] != given:
             raise ValueError("every rule needs a probability for each choice of states")
-        self.probs.resize(size)
+        self.prob_array = np.zeros(max(size, 1), np.float32)
+        cdef float[::1] view = self.prob_array
+        self.probs = &view[0]
         given = 0
         for shape in self.shapes:
             for row in range(shape.parents * shape.lefts):

@@ -99,7 +99,7 @@ cdef class LatentScores(Scores):
         cdef Shape shape = self.latent.shapes[edge.rule]
         cdef float* left = &one if is_unary(edge) else self.cells_of(edge.left)
         cdef float* right = self.cells_of(edge.left if is_unary(edge) else edge.right)
-        cdef float* probs = self.latent.probs.data() + shape.first
+        cdef float* probs = self.latent.probs + shape.first
         cdef int[MAX_STATES] lefts
         cdef int left_count = likely_states(left, shape.lefts, lefts)
         cdef Lanes[float] total, inner, factor
@@ -161,7 +161,7 @@ cdef class LatentScores(Scores):
         cdef float one = 1, posterior = 0, to_left
         cdef float* left = &one if is_unary(edge) else self.cells_of(edge.left)
         cdef float* right = self.cells_of(child)
-        cdef float* probs = self.latent.probs.data() + shape.first
+        cdef float* probs = self.latent.probs + shape.first
         cdef int[MAX_STATES] parents
         cdef int a, b, c, place, parent_count = 0
         cdef Lanes[float] total, inner, factor, both
