@@ -50,6 +50,10 @@ cdef class Labelling:
         self.offsets = read_indices(offsets, 0, self.labels.size() + 1, "label offsets")
 
 
+cdef inline bint contains(vector[int]& values, int value) noexcept nogil:
+    return find(values.begin(), values.end(), value) != values.end()
+
+
 cdef inline bint comes_first(const SpanMarginal& a, const SpanMarginal& b) noexcept nogil:
     """Sort order: by descending start, then by ascending end, then the likeliest first."""
     if a.start != b.start:
@@ -170,9 +174,7 @@ cdef class Decoder:
     cdef int extend_chain(self, int symbol) except -1 nogil:
         cdef int i
         for i in range(self.labelling.offsets[symbol], self.labelling.offsets[symbol + 1]):
-            if find(self.chain.begin(), self.chain.end(), self.labelling.labels[i]) == (
-                self.chain.end()
-            ):
+            if not contains(self.chain, self.labelling.labels[i]):
                 self.chain.push_back(self.labelling.labels[i])
         return 0
 
@@ -202,19 +204,15 @@ cdef class Decoder:
 
     cdef bint closes_cycle(self, int i) noexcept nogil:
         cdef int child = self.marginals[i].child
-        return (
-            child == self.marginals[i].symbol
-            or find(self.visited.begin(), self.visited.end(), child) != self.visited.end()
-        )
+        return child == self.marginals[i].symbol or contains(self.visited, child)
 
     cdef int choose_spans(self) except -1 nogil:
         """best[i][j] = gain(i, j) + max(best[i + 1][j], best[i][k] + best[k][j] for candidates)."""
-        cdef int start, end, c, first = 0, after = 0, size = self.length + 1
+        cdef int start, end, c, here, middle, first = 0, after = 0, size = self.length + 1
         cdef vector[double] best = vector[double](size * size)
         cdef vector[int] own = vector[int](size * size, NONE)    # the span's candidate
         cdef vector[int] split = vector[int](size * size, NONE)  # the end of its left part
         cdef double value
-        cdef int here
         for start in range(self.length - 1, -1, -1):
             first = after
             for end in range(start + 1, size):
@@ -222,12 +220,10 @@ cdef class Decoder:
                 if end > start + 1:
                     best[here], split[here] = best[here + size], start + 1
                 for c in range(first, after):
-                    value = (
-                        best[start * size + self.candidates[c].end]
-                        + best[self.candidates[c].end * size + end]
-                    )
+                    middle = self.candidates[c].end
+                    value = best[start * size + middle] + best[middle * size + end]
                     if value > best[here]:
-                        best[here], split[here] = value, self.candidates[c].end
+                        best[here], split[here] = value, middle
                 if (
                     after < <int>self.candidates.size()
                     and self.candidates[after].start == start and self.candidates[after].end == end

@@ -181,9 +181,8 @@ cdef class Search:
         """
         cdef Block block = self.layout.blocks[b]
         cdef Edge edge = self.forest.edges[e]
-        cdef Factor* factors = (
-            self.fragments.factors.data() + self.fragments.table(block.production).first_factor
-        )
+        cdef Table table = self.fragments.table(block.production)
+        cdef Factor* factors = self.fragments.factors.data() + table.first_factor
         cdef Factor left_factor = factors[transition.left], right_factor = factors[transition.right]
         cdef Wide* root_weights = self.fragments.root_weights.data() + block.first_node
         cdef bint is_final = self.fragments.is_final(block.production, transition.state)
@@ -222,6 +221,9 @@ cdef class Search:
     cdef inline int entry_at(self, int member) noexcept nogil:
         return STOP if member == NONE else self.members[member].value
 
+    cdef inline Entry entry_below(self, int child, int entry) noexcept nogil:
+        return self.best[child] if entry == STOP else self.entries[entry]
+
     cdef inline int place(self, int entry) noexcept nogil:
         return 0 if entry == STOP else self.entries[entry].place
 
@@ -242,7 +244,7 @@ cdef class Search:
         if child == NONE:
             return
         cdef Entry* own = &self.candidates[self.candidates.size() - 1].entry
-        cdef Entry below = self.best[child] if entry == STOP else self.entries[entry]
+        cdef Entry below = self.entry_below(child, entry)
         cdef double step = log(
             self.fragments.site_weight(production, factor) if entry == STOP
             else self.fragments.continue_weights[2 * production + factor.side]
@@ -324,13 +326,9 @@ cdef class Search:
             log_probs.push_back(NAN if entry.place else entry.log_prob)
             edge = self.forest.edges[entry.edge]
             if edge.right != NONE:
-                pending.push_back(
-                    self.best[edge.right] if entry.right == STOP else self.entries[entry.right]
-                )
+                pending.push_back(self.entry_below(edge.right, entry.right))
             if edge.left != NONE:
-                pending.push_back(
-                    self.best[edge.left] if entry.left == STOP else self.entries[entry.left]
-                )
+                pending.push_back(self.entry_below(edge.left, entry.left))
         return 0
 
 

@@ -103,6 +103,7 @@ cdef class FragmentScores(Scores):
         cdef vector[float]* sums = &self.cumulative[place.block]
         cdef int state, node, cell, first = block.first_node
         cdef Wide* weights = self.fragments.root_weights.data() + first
+        cdef float* compact_weights = self.fragments.compact_weights.data()
         cdef Wide rate = self.scales[place.block] / self.masses[place.block]
         cdef double total = 0
         cdef bint is_final
@@ -113,9 +114,7 @@ cdef class FragmentScores(Scores):
                 is_final = self.fragments.is_final(block.production, state)
                 for node in range(block.size):
                     if is_final and self.compact:
-                        total += (
-                            self.fragments.compact_weights[first + node] * self.floats[cell + node]
-                        )
+                        total += compact_weights[first + node] * self.floats[cell + node]
                     elif is_final:
                         total += (weights[node] * self.wides[cell + node] * rate).real()
                     sums[0][state * block.size + node] = total

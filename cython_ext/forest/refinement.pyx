@@ -195,6 +195,7 @@ cdef class Refiner:
     cdef int add_item(self, int i, int state) except -1 nogil:
         cdef Item item = self.coarse.items[i]
         cdef Edge* edges = self.coarse.edges.data()
+        cdef int* offsets = self.refinement.slot_offsets.data()
         cdef int symbol = self.refinement.states[self.refinement.state_offsets[item.symbol] + state]
         cdef int r, e, slot, end, first = item.first_edge
         cdef Step step
@@ -206,9 +207,7 @@ cdef class Refiner:
                     self.fine.add_edge(edges[first].rule, NONE, NONE)
             else:
                 slot = self.refinement.first_slot[edges[first].rule] + state
-                for r in range(
-                    self.refinement.slot_offsets[slot], self.refinement.slot_offsets[slot + 1]
-                ):
+                for r in range(offsets[slot], offsets[slot + 1]):
                     step = self.refinement.steps[r]
                     for e in range(first, end):
                         self.fine.add_edge(

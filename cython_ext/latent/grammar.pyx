@@ -87,12 +87,10 @@ cdef class LatentGrammar:
     cdef int find_row(self, int tag, int key) noexcept nogil:
         cdef long long wanted
         cdef size_t row
+        cdef vector[long long]* keys = &self.row_keys
         while 0 <= key < <int>self.wider_keys.size():
             wanted = (<long long>tag << 31) + key
-            row = (
-                lower_bound(self.row_keys.begin(), self.row_keys.end(), wanted)
-                - self.row_keys.begin()
-            )
+            row = lower_bound(keys.begin(), keys.end(), wanted) - keys.begin()
             if row < self.row_keys.size() and self.row_keys[row] == wanted:
                 return row
             key = self.wider_keys[key]
