@@ -67,13 +67,13 @@ cdef void expect_after(
     """For each A → B C with A predicted at `start` and B over (start, end), predict C at `end`."""
     cdef int r, symbol = NONE
     cdef Rule* rules = chart.grammar.by_pair.data()
-    cdef Wide left
+    cdef Wide left, term
     cdef Pair pair
     for pair in chart.grammar.pairs:
         if pair.left != symbol:
             symbol = pair.left
             left = sums.inside(chart.rows_of(symbol)[end - start] + start)
         for r in range(pair.first_rule, pair.first_rule if is_zero(left) else pair.end_rule):
-            after[pair.right] = (
-                after[pair.right] + before[rules[r].parent] * Wide(rules[r].weight.prob) * left
-            )
+            if not is_zero(before[rules[r].parent]):
+                term = before[rules[r].parent] * Wide(rules[r].weight.prob) * left
+                after[pair.right] = after[pair.right] + term
