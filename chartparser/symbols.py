@@ -15,7 +15,7 @@ from treebanks.tokens import escape
 from treebanks.transforms.symbols import Role, symbol_of, unannotated
 from treebanks.tree import WRAPPERS, FlatTree, TreeBuilder
 
-WORD, BRANCHES = -2, -1  # in place of a child, as in cython_ext/brackets.pxd
+WORD, BRANCHES = -2, -1  # in place of a child, as in cython_ext/forest/marginals.pxd
 
 
 def project(symbols: Sequence[str]) -> tuple[list[str], Ints]:

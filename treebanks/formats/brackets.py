@@ -1,6 +1,6 @@
 """Writing trees as Penn brackets or, if their branches cross, as discbracket."""
 
-from cython_ext.scanner import one_line
+from cython_ext.trees.scanner import one_line
 from treebanks.tokens import escape
 from treebanks.tree import AnyTree, FlatTree, flatten
 

@@ -10,7 +10,7 @@ tree has clearly shown lemmas, later trees of that file need less evidence.
 import re
 from collections.abc import Callable
 
-from cython_ext.scanner import is_plain
+from cython_ext.trees.scanner import is_plain
 from treebanks.errors import InputError
 from treebanks.formats.graphs import Graph, Node, as_tree
 from treebanks.formats.penn import LEMMA_NODES, WORD_WITH_TAG, Note

@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 from unicodedata import normalize
 
-from cython_ext.scanner import MAX_DEPTH
+from cython_ext.trees.scanner import MAX_DEPTH
 from treebanks.errors import InputError
 from treebanks.tokens import escape, split_tokens, unescape
 from treebanks.transforms.clean import HYPHENATED_CATEGORY, PENN_PHRASES, category

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from cython_ext.errors import ScanError
-from cython_ext.scanner import MAX_DEPTH, Scanner
+from cython_ext.trees.scanner import MAX_DEPTH, Scanner
 from treebanks.errors import InputError
 from treebanks.tokens import escape, split_tokens, unescape
 from treebanks.tree import ROOT, WRAPPERS, FlatTree, rebuilt

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
-from cython_ext.scanner import cleaned
+from cython_ext.trees.scanner import cleaned
 from treebanks.tokens import normalise
 from treebanks.tree import WRAPPERS, AnyTree, FlatTree, flatten, rebuilt
 
