@@ -1,4 +1,4 @@
-"""A tree-substitution grammar as a model: the one parser, scoring with fragments."""
+"""The DOP model: a tree-substitution grammar whose fragments rescore a PCFG's parse forest."""
 
 import json
 from typing import get_args
@@ -26,9 +26,9 @@ class FragmentScorer(ForestScorer):
         tsg, automaton = parameters.grammar, parameters.grammar.automaton
         nodes = tsg.rules, tsg.sizes, tsg.leaves, tsg.children, parameters.words.open_words
         weights = tsg.root_log_weights, tsg.stop_weights, tsg.continue_weights
-        limits = automaton.table_of, automaton.moves, automaton.final
+        limits = automaton.table_of, automaton.transitions, automaton.final
         graph = kernels.NodeGraph(grammar, *nodes)
-        self.fragments = kernels.Fragments(graph, *weights, *limits, automaton.even)
+        self.fragments = kernels.Fragments(graph, *weights, *limits, automaton.parts_are_fragments)
 
     def score(self, forest: Forest, exact: bool) -> Scores:
         return kernels.SubtreeScores(forest, self.fragments, rough=not exact)
@@ -42,10 +42,10 @@ class FragmentScorer(ForestScorer):
 class DOP(TreebankModel, kind="dop", parameters=DopParameters):
     """A Data-Oriented Parsing model. `dop.train` makes one.
 
-    The PCFG of its own rules builds the forest, and its fragments score the trees in it.
+    A PCFG of the same trees builds a parse forest, and the fragments score the trees in it.
 
     Args:
-        parameters: All that is in its file.
+        parameters: The contents of its model file.
 
     Example:
         >>> import dop, treebanks
@@ -63,9 +63,29 @@ class DOP(TreebankModel, kind="dop", parameters=DopParameters):
         super().__init__(parameters, pcfg, parser, scorer=scorer, default_decoder=decoder)
 
     def sampler(self) -> FragmentSampler:
+        """Make the sampler from which `dopkit.generate` draws trees.
+
+        Returns:
+            A sampler that builds a tree fragment by fragment.
+
+        Example:
+            >>> import dop, treebanks
+            >>> isinstance(dop.train(treebanks.sample()).sampler(), FragmentSampler)
+            True
+        """
         return FragmentSampler(self.parameters, self.symbols, self.grammar.root)
 
     def facts(self) -> Facts:
+        """Describe the model, as `dopkit.describe` does.
+
+        Returns:
+            Its kind, its size and, if it was trained on trees, its settings.
+
+        Example:
+            >>> import dop, treebanks
+            >>> dop.train(treebanks.sample(), max_depth=2).facts()["settings"]["max_depth"]
+            2
+        """
         if json.loads(self.parameters.settings):
             return super().facts()
         size = {"rules": len(self.counts.rules), "words": len(self.counts.words)}
@@ -75,8 +95,9 @@ class DOP(TreebankModel, kind="dop", parameters=DopParameters):
         return self.parameters.facts()
 
 
-def _lexicon(training: PcfgParameters, words: WordWeights) -> Lexicon:
-    counts = training.counts
+def _lexicon(pcfg: PcfgParameters, words: WordWeights) -> Lexicon:
+    """Check the weights of the words, and build the lexicon from them."""
+    counts = pcfg.counts
     check_indices("flags", words.open_words, 0, 2)
     shapes = words.leaf_probs.shape, words.unseen_probs.shape, words.open_words.shape
     if shapes != ((len(counts.leaves),), (counts.tag_count,), (len(counts.words),)) or not all(
@@ -84,8 +105,8 @@ def _lexicon(training: PcfgParameters, words: WordWeights) -> Lexicon:
         for probs in (words.leaf_probs, words.unseen_probs)
     ):
         raise ValueError("the weights of words do not fit the counts")
-    if training.smoothing is None:
+    if pcfg.smoothing is None:
         unseen = words.unseen_probs, words.open_words
         return PlainLexicon(counts.words, counts.tag_count, counts.leaves, words.leaf_probs, unseen)
     masses = sum_by(counts.leaves[:, 0], words.leaf_probs, counts.tag_count)
-    return SmoothedLexicon(counts, training.smoothing, masses.clip(max=1))
+    return SmoothedLexicon(counts, pcfg.smoothing, masses.clip(max=1))

@@ -13,7 +13,10 @@ from dop.automaton import Automaton
 @component("fragments")
 @dataclass(frozen=True)
 class TreeGrammar:
-    """The arguments of the same names to cython_ext.NodeGraph and cython_ext.Fragments."""
+    """A tree-substitution grammar, as weights on a graph of nodes.
+
+    cython_ext.NodeGraph describes the first four arrays, and cython_ext.Fragments the rest.
+    """
 
     rules: Annotated[Ints, "rules"]
     sizes: Annotated[Ints, "sizes"]
@@ -28,23 +31,23 @@ class TreeGrammar:
 @component("word weights")
 @dataclass(frozen=True)
 class WordWeights:
-    """The fragments that are only a tag and its word."""
+    """The probabilities of the fragments that are only a tag and its word, such as (N owls)."""
 
     leaf_probs: Annotated[Reals, "leaf_probs"]  # [leaf of the counts]
-    # [tag] for an unknown or open-class word that the tag was not seen with
+    # [tag] the probability of an unknown or open-class word that was never seen with the tag
     unseen_probs: Annotated[Reals, "unseen_probs"]
-    open_words: Annotated[Ints, "open_words"]  # [word] flags
+    open_words: Annotated[Ints, "open_words"]  # [word] 1 if it is of an open class
 
 
 @component("dop")
 @dataclass(frozen=True)
 class DopParameters:
-    """All that is in a DOP model's file."""
+    """The contents of a DOP model's file."""
 
     pcfg: Annotated[PcfgParameters, "pcfg"]
     grammar: Annotated[TreeGrammar, "grammar"]
     words: Annotated[WordWeights, "words"]
-    settings: Annotated[str, "settings"]  # in JSON, for the record
+    settings: Annotated[str, "settings"]  # in JSON; only shown to users
 
     def __post_init__(self) -> None:
         if not isinstance(json.loads(self.settings), dict):

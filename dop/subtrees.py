@@ -1,9 +1,12 @@
-"""A treebank made ready for weighing its fragments."""
+"""A treebank as a graph in which each distinct subtree is one node, with its count.
+
+Every estimator computes its weights on this graph, as in Goodman's (1996) reduction of DOP.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,19 +14,28 @@ import cython_ext as kernels
 from chartparser.arrays import Ints, Reals
 from chartparser.counts import Counts, Nodes, count_trees
 from chartparser.treebank_model import binarised, kernel_grammar
+from dop.heads import HeadFinder
 from dop.settings import Settings
 from treebanks import InputError
 from treebanks.transforms.binary import START, labels_of
-from treebanks.transforms.clean import category
 from treebanks.transforms.heads import HeadRules
-from treebanks.tree import AnyTree, FlatTree
+from treebanks.tree import AnyTree
 
-NO_HEAD = -1
+
+class StepWeights(NamedTuple):
+    """The weights of a fragment's two choices at a child, each by [production][side]."""
+
+    stop: Reals  # leave the child as a substitution site
+    continue_: Reals  # take in the child's own rule
 
 
 @dataclass(frozen=True)
 class Subtrees:
-    """A node's kind, where heads matter, is the side of its head child."""
+    """The distinct subtrees of a binarised treebank, and the settings to train with.
+
+    A *production* is a rule. If a limit mentions heads, it is a rule together with the side of its
+    head child, which `nodes.kinds` holds. A *leaf* is a tag with its word.
+    """
 
     counts: Counts
     nodes: Nodes
@@ -33,21 +45,21 @@ class Subtrees:
     def of(
         cls, trees: Iterable[AnyTree], settings: Settings, encoding: str = "utf-8"
     ) -> "Subtrees":
-        finder = None
-        rules = HeadRules.read(settings.head_rules, encoding)
+        """Binarise and count the trees. `encoding` is that of the file of head rules."""
+        finder = HeadFinder(HeadRules.read(settings.head_rules, encoding))
+        binary = binarised(trees, settings.plain, settings.keep_functions)
+        counts, nodes = count_trees(binary, finder.sides if settings.needs_heads else None)
         if settings.needs_heads:
-            finder = _HeadFinder(rules)
-        counts, nodes = count_trees(
-            binarised(trees, settings.plain, settings.keep_functions),
-            finder.sides if finder else None,
-        )
-        if finder:
             finder.rules.warn_if_unfit(finder.branching)
         subtrees = cls(counts, nodes, settings)
-        return subtrees if settings == _unlimited(settings, 0) else subtrees._without_idle_limits()
+        return (
+            subtrees
+            if settings == _unlimited(settings, 0)
+            else subtrees._without_unreached_limits()
+        )
 
-    def _without_idle_limits(self) -> "Subtrees":
-        """A limit that no tree reaches would only cost layers."""
+    def _without_unreached_limits(self) -> "Subtrees":
+        """Drop each limit that no tree reaches, since it would only add states to the automaton."""
         children, size = self.nodes.children, len(self.nodes.children)
         places = np.where(children < 0, size + 1, np.minimum(children, size))
         heights = self.heights[self.productions[self.production_of, 0]]
@@ -72,33 +84,42 @@ class Subtrees:
 
     @cached_property
     def production_of(self) -> Ints:
-        """[node with a rule]"""
+        """The production of each node that is not a leaf."""
         return np.arange(len(self.nodes.sizes)).repeat(self.nodes.sizes)
 
     @cached_property
     def heights(self) -> Ints:
-        """[symbol] its levels in the unbinarised tree: none for an added symbol."""
+        """How many levels of the original tree each symbol stands for.
+
+        That is 1 for NP, 2 for a collapsed S over VP, and 0 for a symbol that binarising adds.
+        """
         return np.array([len(labels_of(symbol)) for symbol in self.counts.symbols])
 
     @cached_property
     def may_start(self) -> Ints:
-        """[symbol] whether a fragment can start there. A plain model's are of whole rules."""
+        """For each symbol, 1 if it can be a fragment's root or substitution site.
+
+        A plain model's fragments are made of whole rules, so they never start at an added symbol.
+        """
         is_start = np.array(self.counts.symbols) == START
         return np.where(((self.heights > 0) | is_start | (not self.settings.plain)), 1, 0)
 
-    def cut_and_keep(self, stop_probs: Reals | None = None) -> tuple[Reals, Reals]:
-        """[production][side] the weight of stopping at a child and of going on: by its symbol's
-        stop probability, or without those 1 for whatever is allowed."""
+    def step_weights(self, stop_probs: Reals | None = None) -> StepWeights:
+        """The stop and continue weights at each child of each production.
+
+        They are p and 1 − p, where p is the stop probability of the child's symbol. Without
+        `stop_probs`, each choice that is allowed has the weight 1.
+        """
         children = self.productions[:, 1:]
-        cut = np.ones(children.shape) if stop_probs is None else stop_probs[children]
-        keep = np.ones(children.shape) if stop_probs is None else 1 - cut
-        bound = self.may_start[children] == 0
-        cut[bound], keep[bound] = 0, 1
+        stop = np.ones(children.shape) if stop_probs is None else stop_probs[children]
+        continue_ = np.ones(children.shape) if stop_probs is None else 1 - stop
+        inside_rule = self.may_start[children] == 0
+        stop[inside_rule], continue_[inside_rule] = 0, 1
         always = (children < 0) | (self.productions[:, :1] == self.counts.symbols.index(START))
-        if self.settings.max_depth == 1:  # then an annotated model's rules are its binarised ones
-            always |= ~bound
-        cut[always], keep[always] = 1, 0
-        return cut, keep
+        if self.settings.max_depth == 1:  # an annotated model then has only its binarised rules
+            always |= ~inside_rule
+        stop[always], continue_[always] = 1, 0
+        return StepWeights(stop, continue_)
 
     @cached_property
     def levels(self) -> list[Ints]:
@@ -106,7 +127,7 @@ class Subtrees:
 
 
 def node_levels(children: Ints) -> list[Ints]:
-    """The nodes that have a rule, in groups; each node comes after its children."""
+    """Sort the inner nodes topologically, into groups that each come after their children."""
     places = np.where(children < len(children), children, -1)
     done, waiting, levels = np.zeros(len(children) + 1, bool), np.arange(len(children)), []
     done[-1] = True
@@ -119,33 +140,7 @@ def node_levels(children: Ints) -> list[Ints]:
 
 
 def _unlimited(settings: Settings, words: int, depth: int = 0) -> Settings:
-    """Without the limits that are at least this high."""
+    """Drop the limits on words and sites from `words` up, and that on depth from `depth` up."""
     reach = {"max_depth": depth, "max_words": words, "max_sites": words}
-    idle: dict[str, Any] = {n: None for n in reach if (getattr(settings, n) or 0) >= reach[n]}
-    return replace(settings, **idle)
-
-
-class _HeadFinder:
-    def __init__(self, rules: HeadRules) -> None:
-        self.rules, self.branching = rules, list[str]()
-        self._head = lru_cache(maxsize=None)(rules.head)
-
-    def sides(self, tree: FlatTree) -> list[int]:
-        """For each node of a binarised tree, the child under which its phrase's head lies."""
-        children: list[list[int]] = [[] for _ in tree.labels]
-        for node, parent in enumerate(tree.parents[1:], start=1):
-            children[parent].append(node)
-        sides = [0 if len(below) == 1 else NO_HEAD for below in children]
-        for node, below in enumerate(children):
-            if len(below) == 2 and (labels := labels_of(tree.labels[node])):
-                spine, last = [node], below[1]
-                while len(children[last]) == 2 and not labels_of(tree.labels[last]):
-                    spine.append(last)
-                    last = children[last][1]
-                members = [*(children[added][0] for added in spine), last]
-                shown = tuple((*labels_of(tree.labels[member]), "")[0] for member in members)
-                place = self._head(category(labels[-1]), shown)
-                self.branching.append(category(labels[-1]))
-                for i, added in enumerate(spine[: place + 1]):
-                    sides[added] = int(i < place)
-        return sides
+    unreached: dict[str, Any] = {n: None for n in reach if (getattr(settings, n) or 0) >= reach[n]}
+    return replace(settings, **unreached)

@@ -1,4 +1,8 @@
-"""From trees and settings to a DOP model."""
+"""Trains a DOP model: chooses its fragments and estimates their weights.
+
+Most models keep their fragments implicit, as weights on the treebank's nodes (Goodman 1996).
+Where a fragment's frequency matters, the fragments are mined and listed.
+"""
 
 import json
 from collections.abc import Iterable
@@ -10,16 +14,16 @@ import numpy as np
 
 from chartparser.arrays import Reals, sum_by
 from chartparser.treebank_model import PcfgParameters
-from dop.automaton import build_automaton
 from dop.estimators.good_turing import dop3_grammar
 from dop.estimators.held_out import estimate_stop_probs
 from dop.estimators.weights import node_totals, root_weights
 from dop.fragments.explicit import FragmentGraph
-from dop.fragments.mining import Mine
+from dop.fragments.mining import MinedFragments
+from dop.limits import build_automaton
 from dop.model import DOP
 from dop.parameters import DopParameters, TreeGrammar, WordWeights
 from dop.settings import Settings
-from dop.subtrees import Subtrees
+from dop.subtrees import StepWeights, Subtrees
 from treebanks.tree import AnyTree
 
 
@@ -30,66 +34,66 @@ def train(
     encoding: str = "utf-8",
     **changes: Any,
 ) -> DOP:
-    """Train on trees, without their empty elements and function tags.
+    """Train a DOP model on trees. Their empty elements and function tags are removed first.
 
-    Keyword arguments are those of Settings. With `plain=True` the model is Bod's DOP1.
-    `encoding` is that of the head rules.
+    Args:
+        trees: Any iterable of trees, or an NLTK corpus reader.
+        settings: Which fragments to use, and how to weight them.
+        encoding: The encoding of the file of head rules.
+        **changes: Fields of `Settings`. With `plain=True` the model is Bod's DOP1.
+
+    Returns:
+        The model.
+
+    Example:
+        >>> import treebanks
+        >>> print(train(treebanks.sample(), max_depth=4).parse("Book it."))
+        (ROOT (S (VP (VB Book) (NP (PRP it))) (. .)))
     """
-    return weigh(
-        Subtrees.of(trees, replace(settings or Settings(), **changes).resolved(), encoding)
-    )
+    settings = replace(settings or Settings(), **changes).resolved()
+    return weigh(Subtrees.of(trees, settings, encoding))
 
 
 def weigh(subtrees: Subtrees, stop_probs: Reals | None = None) -> DOP:
-    """The model of these subtrees. `stop_probs`, per symbol, replaces the estimator's own."""
+    """Estimate the model. `stop_probs`, one for each symbol, replaces the estimator's own."""
     counts, settings = subtrees.counts, subtrees.settings
-    cut, keep = step_weights(subtrees) if stop_probs is None else subtrees.cut_and_keep(stop_probs)
+    weights = step_weights(subtrees) if stop_probs is None else subtrees.step_weights(stop_probs)
     if settings.unknown_words == "dop3":
-        grammar, words = dop3_grammar(subtrees, Mine(subtrees, cut, keep))
+        grammar, words = dop3_grammar(subtrees, MinedFragments(subtrees, weights))
     else:
-        grammar, leaf_probs = (_listed if settings.needs_listing else _implicit)(
-            subtrees, cut, keep
-        )
+        grammar, leaf_probs = (_listed if settings.needs_listing else _implicit)(subtrees, weights)
         # DOP2: an unknown word stands for whatever word a tag might have.
         masses = sum_by(counts.leaves[:, 0], leaf_probs, counts.tag_count)
-        unseen = (
-            masses * subtrees.may_start[: counts.tag_count] * (settings.unknown_words == "dop2")
-        )
+        unseen = masses * subtrees.may_start[: len(masses)] * (settings.unknown_words == "dop2")
         words = WordWeights(leaf_probs, unseen, np.zeros(len(counts.words), np.int8))
     smooth = settings.unknown_words == "spelling"
-    training = PcfgParameters.of(
+    pcfg = PcfgParameters.of(
         counts, subtrees.nodes, settings.plain, smooth, settings.keep_functions
     )
-    record = asdict(settings) | {
-        "head_rules": settings.head_rules and Path(settings.head_rules).name
-    }
-    return DOP(DopParameters(training, grammar, words, json.dumps(record)))
+    head_rules = settings.head_rules and Path(settings.head_rules).name
+    record = asdict(settings) | {"head_rules": head_rules}
+    return DOP(DopParameters(pcfg, grammar, words, json.dumps(record)))
 
 
-def step_weights(subtrees: Subtrees) -> tuple[Reals, Reals]:
-    """The estimator's weights for stopping at each child, and for going on."""
+def step_weights(subtrees: Subtrees) -> StepWeights:
+    """The stop and continue weights of the estimator that the settings name."""
     if subtrees.settings.estimator == "held-out":
-        return subtrees.cut_and_keep(estimate_stop_probs(subtrees))
+        return subtrees.step_weights(estimate_stop_probs(subtrees))
     halves = np.full(len(subtrees.counts.symbols), 0.5)
-    return subtrees.cut_and_keep(halves if subtrees.settings.estimator == "bonnema" else None)
+    return subtrees.step_weights(halves if subtrees.settings.estimator == "bonnema" else None)
 
 
-def _implicit(subtrees: Subtrees, cut: Reals, keep: Reals) -> tuple[TreeGrammar, Reals]:
+def _implicit(subtrees: Subtrees, weights: StepWeights) -> tuple[TreeGrammar, Reals]:
     automaton, nodes, leaves = build_automaton(subtrees), subtrees.nodes, subtrees.counts.leaves
-    log_weights, leaf_probs = root_weights(subtrees, node_totals(subtrees, automaton, cut, keep))
+    log_weights, leaf_probs = root_weights(subtrees, node_totals(subtrees, automaton, weights))
     log_weights = np.r_[log_weights, np.zeros(len(leaves))]
-    return TreeGrammar(
-        nodes.rules, nodes.sizes, leaves, nodes.children, log_weights, cut, keep, automaton
-    ), leaf_probs
+    graph = nodes.rules, nodes.sizes, leaves, nodes.children
+    return TreeGrammar(*graph, log_weights, *weights, automaton), leaf_probs
 
 
-def _listed(subtrees: Subtrees, cut: Reals, keep: Reals) -> tuple[TreeGrammar, Reals]:
-    mine, leaves = Mine(subtrees, cut, keep), subtrees.counts.leaves
+def _listed(subtrees: Subtrees, weights: StepWeights) -> tuple[TreeGrammar, Reals]:
+    mined, leaves = MinedFragments(subtrees, weights), subtrees.counts.leaves
     graph = FragmentGraph(subtrees.counts.rules, leaves)
-    roots, log_probs = zip(
-        *[(graph.add(batch.codes), batch.log_probs) for batch in mine], strict=True
-    )
-    grammar = graph.weighted(
-        np.concatenate(roots), np.concatenate(log_probs), np.zeros(len(leaves))
-    )
-    return grammar, mine.leaf_probs
+    batches = [(graph.add(batch.codes), batch.log_probs) for batch in mined]
+    roots, log_probs = map(np.concatenate, zip(*batches, strict=True))
+    return graph.weighted(roots, log_probs, np.zeros(len(leaves))), mined.leaf_probs

@@ -1,12 +1,13 @@
-"""DOP3 (Bod 1996): fragments may mismatch at open-class words, at Good-Turing's price.
+"""DOP3 (Bod 1996): Good-Turing estimates for fragments with open-class words never seen in them.
 
-A fragment's *template* has a wildcard for each word under an open tag. The possible fragments
-are all fillings of the templates, from the open-class words and one unknown word. Per root
-label, with N_r the number of fragments seen r times and N_0 the number never seen, a count r
-becomes r* = (r + 1) · N_{r+1} / N_r, and probabilities are those counts over their sum.
+The fragment (NP (DT the) (NN owl)) has the *template* (NP (DT the) (NN *)), with a wildcard for
+each word under an open-class tag. The possible fragments are all ways to fill the templates with
+open-class words or the unknown word. For each root label, let N_r be the number of fragments seen
+r times, and N_0 the number never seen. A count r becomes r* = (r + 1) · N_{r+1} / N_r, and the
+probabilities are these counts, normalised.
 
-The grammar holds each template at the probability of an unseen fragment, and each seen fragment
-at what it has over that. Their sum is right, and the searches sum them.
+The grammar gives each template the probability of one unseen fragment. A seen fragment also
+matches its template, so the grammar stores only the difference, and the parser adds the two.
 """
 
 import math
@@ -18,14 +19,15 @@ from chartparser.arrays import Ints, Reals, sum_by
 from chartparser.symbols import project
 from dop.estimators.weights import LOGS
 from dop.fragments.explicit import FragmentGraph
-from dop.fragments.mining import Mine
+from dop.fragments.mining import MinedFragments
 from dop.parameters import TreeGrammar, WordWeights
 from dop.subtrees import Subtrees
 
 MAX_ADJUSTED = 5  # higher counts are reliable as they are
 
 
-def dop3_grammar(subtrees: Subtrees, mine: Mine) -> tuple[TreeGrammar, WordWeights]:
+def dop3_grammar(subtrees: Subtrees, mined: MinedFragments) -> tuple[TreeGrammar, WordWeights]:
+    """Build the grammar of the mined fragments and their templates."""
     counts, rule_count = subtrees.counts, len(subtrees.counts.rules)
     is_open, open_words = _open_classes(subtrees)
     wildcards = [np.array([tag, len(counts.words)]) for tag in np.flatnonzero(is_open)]
@@ -35,11 +37,12 @@ def dop3_grammar(subtrees: Subtrees, mine: Mine) -> tuple[TreeGrammar, WordWeigh
     tags = counts.leaves[:, 0]
     masked = np.where(is_open[tags], np.searchsorted(leaves[:, 0], tags, "right") - 1, exact)
 
-    # A row per fragment: its node, its template's node, its wildcards, its label, its count.
+    # For each fragment: its node, its template's node, its number of wildcards (`gaps`), its root
+    # label and its count.
     graph = FragmentGraph(counts.rules, leaves)
     columns = [(exact, masked, is_open[tags], tags, counts.leaf_counts)]
     as_seen, as_template = (np.r_[:rule_count, rule_count + leaf, -1] for leaf in (exact, masked))
-    for batch in mine:
+    for batch in mined:
         seen, template = as_seen[batch.codes], as_template[batch.codes]
         gaps = np.add.reduceat(seen != template, batch.starts, dtype=int)
         labels = counts.rules[batch.codes[batch.starts], 0]
@@ -70,7 +73,7 @@ def dop3_grammar(subtrees: Subtrees, mine: Mine) -> tuple[TreeGrammar, WordWeigh
 
 
 def _open_classes(subtrees: Subtrees) -> tuple[Ints, Ints]:
-    """Flags for the open tags, and for the words seen with one. Annotation does not count."""
+    """Flag the open-class tags, and the words seen with one. Annotations on tags are ignored."""
     counts = subtrees.counts
     names, image = project(counts.symbols[: counts.tag_count])
     pairs = np.column_stack([image[counts.leaves[:, 0]], counts.leaves[:, 1]])
@@ -83,11 +86,11 @@ def _open_classes(subtrees: Subtrees) -> tuple[Ints, Ints]:
 
 
 def _good_turing(counts: Ints, gaps: Ints, log_possible: float) -> tuple[Reals, float]:
-    """The probability of each seen fragment of one label, and the log of an unseen one's."""
+    """For one root label: each seen fragment's probability, and an unseen one's log probability."""
     types = np.bincount(np.minimum(counts, MAX_ADJUSTED + 2), minlength=MAX_ADJUSTED + 2)
     adjusted = counts.astype(float)
     for r in range(1, MAX_ADJUSTED + 1):
-        if 0 < (r + 1) * types[r + 1] < r * types[r]:  # otherwise the counts are too few to go by
+        if 0 < (r + 1) * types[r + 1] < r * types[r]:  # otherwise the data are too sparse
             adjusted[counts == r] = (r + 1) * types[r + 1] / types[r]
     if not (gaps.any() and types[1]):
         return adjusted / adjusted.sum(), -math.inf

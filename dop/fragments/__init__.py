@@ -1,1 +1,1 @@
-"""Fragments one by one: finding, listing and reading them."""
+"""Explicit lists of fragments: mining them from a treebank, and writing and reading them."""

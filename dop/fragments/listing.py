@@ -1,4 +1,4 @@
-"""The fragments of a treebank in the open: listed, or counted without listing."""
+"""Lists a treebank's fragments for people to read, or counts them without listing them."""
 
 import math
 from collections import Counter
@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chartparser.symbols import fragment_text
-from dop.automaton import build_automaton
 from dop.estimators.weights import INTEGERS, node_totals
-from dop.fragments.mining import SITE, Mine
+from dop.fragments.mining import SITE, MinedFragments
+from dop.limits import build_automaton
 from dop.settings import Settings
 from dop.subtrees import Subtrees
 from dop.training import step_weights
@@ -20,17 +20,42 @@ from treebanks.tree import AnyTree
 
 
 class Fragment(NamedTuple):
+    """One distinct fragment of a treebank, as a `Listing` gives it.
+
+    Attributes:
+        label: The label of its root.
+        text: The fragment in brackets, with a substitution site written as `(NP )`.
+        frequency: How often it occurs in the treebank.
+        prob: Its probability among the fragments with the same root label.
+
+    Example:
+        >>> from nltk import Tree
+        >>> next(iter(Listing([Tree.fromstring("(S (N owls) (V hunt))")])))
+        Fragment(label='S', text='(S (N ) (V ))', frequency=1, prob=0.25)
+    """
+
     label: str
-    text: str  # in brackets, with a substitution site written as (NP )
+    text: str
     frequency: int
-    prob: float  # among the fragments with its root label
+    prob: float
 
 
 class Listing:
-    """The fragments of the plain model with these settings, by root label.
+    """The fragments of a plain DOP model. Iterate over it to get each `Fragment`.
 
-    With `min_frequency` or `recurring`, the model has every single rule as well. Those are listed
-    only with `all_rules`, or if the estimator is double-dop.
+    Args:
+        trees: Any iterable of trees, or an NLTK corpus reader.
+        settings: Which fragments to list, and how to weight them. `plain` is always set.
+        all_rules: Also list the single rules that fail `min_frequency` or `recurring`. The model
+            always has them. The estimator "double-dop" implies this.
+        encoding: The encoding of the file of head rules.
+        **changes: Fields of `Settings`, such as `max_depth=2`.
+
+    Example:
+        >>> from nltk import Tree
+        >>> trees = [Tree.fromstring("(S (N owls) (V hunt))")]
+        >>> sorted(fragment.text for fragment in Listing(trees, max_depth=1))
+        ['(N owls)', '(S (N ) (V ))', '(V hunt)']
     """
 
     def __init__(
@@ -48,36 +73,56 @@ class Listing:
         self._labels = [labels_of(symbol) for symbol in self._subtrees.counts.symbols]
 
     def roots(self) -> dict[str, int]:
-        """How many trees have each root label."""
+        """Count the labels at the roots of the trees.
+
+        Returns:
+            For each label, how many trees have it at their root.
+
+        Example:
+            >>> from nltk import Tree
+            >>> Listing([Tree.fromstring("(S (N owls) (V hunt))")]).roots()
+            {'S': 1}
+        """
         counts = self._subtrees.counts
         rules = np.flatnonzero(counts.rules[:, 0] == counts.symbols.index(START))
         return {self._labels[counts.rules[r, 1]][0]: int(counts.rule_counts[r]) for r in rules}
 
     def totals(self) -> dict[str, int]:
-        """For each root label, the occurrences of its fragments. No list is made unless a
-        fragment's frequency matters."""
+        """Count the occurrences of fragments, even if they are far too many to list.
+
+        Only `min_frequency`, `recurring` and DOP3 make it list them.
+
+        Returns:
+            For each root label, the sum of the frequencies of its fragments.
+
+        Example:
+            >>> from nltk import Tree
+            >>> Listing([Tree.fromstring("(S (N owls) (V hunt))")]).totals()
+            {'N': 1, 'S': 4, 'V': 1}
+        """
         subtrees, totals = self._subtrees, Counter[str]()
         if subtrees.settings.needs_listing:
             for fragment in self:
                 totals[fragment.label] += fragment.frequency
             return dict(sorted(totals.items()))
-        weights = subtrees.cut_and_keep()
-        at_node = node_totals(subtrees, build_automaton(subtrees), *weights, INTEGERS)
+        weights = subtrees.step_weights()
+        at_node = node_totals(subtrees, build_automaton(subtrees), weights, INTEGERS)
         sizes = subtrees.nodes.sizes
         by_production = np.add.reduceat(at_node * subtrees.nodes.counts, sizes.cumsum() - sizes)
         symbols = [*subtrees.productions[:, 0], *subtrees.counts.leaves[:, 0]]
-        for symbol, total in zip(
-            symbols, [*by_production, *subtrees.counts.leaf_counts], strict=True
-        ):
+        occurrences = [*by_production, *subtrees.counts.leaf_counts]
+        for symbol, total in zip(symbols, occurrences, strict=True):
             totals.update(dict.fromkeys(self._labels[symbol], int(total)))
         return dict(sorted(totals.items()))
 
     def __iter__(self) -> Iterator[Fragment]:
-        """Raises InputError at once, before any fragment, if there are too many."""
-        mine = Mine(self._subtrees, *step_weights(self._subtrees))
-        return (fragment for part in (self._phrases(mine), self._words(mine)) for fragment in part)
+        """Give phrases by root label, then words. Raises InputError at once if too many."""
+        mined = MinedFragments(self._subtrees, step_weights(self._subtrees))
+        return (
+            fragment for part in (self._phrases(mined), self._words(mined)) for fragment in part
+        )
 
-    def _phrases(self, mine: Mine) -> Iterator[Fragment]:
+    def _phrases(self, mined: MinedFragments) -> Iterator[Fragment]:
         counts = self._subtrees.counts
         rules = [
             (parent, [c for c in below if c >= 0][::-1]) for parent, *below in counts.rules.tolist()
@@ -85,12 +130,12 @@ class Listing:
         leaves = [
             (self._labels[tag], 0, counts.words[word]) for tag, word in counts.leaves.tolist()
         ]
-        for batch in mine:
+        for batch in mined:
             codes = batch.codes.tolist()
             columns = (column.tolist() for column in (batch.starts, *batch[1:]))
-            for start, end, frequency, log_prob, found in zip(*columns, strict=True):
+            for start, end, frequency, log_prob, qualifies in zip(*columns, strict=True):
                 pending = [rules[codes[start]][0]]
-                if not (labels := self._labels[pending[0]]) or not (found or self._all_rules):
+                if not (labels := self._labels[pending[0]]) or not (qualifies or self._all_rules):
                     continue
                 nodes: list[tuple[tuple[str, ...], int, str | None]] = []
                 for code in codes[start:end]:
@@ -103,15 +148,15 @@ class Listing:
                         pending += below
                 yield Fragment(labels[0], fragment_text(nodes), int(frequency), math.exp(log_prob))
 
-    def _words(self, mine: Mine) -> Iterator[Fragment]:
+    def _words(self, mined: MinedFragments) -> Iterator[Fragment]:
         counts, settings = self._subtrees.counts, self._subtrees.settings
         listed = counts.leaf_counts >= settings.min_frequency
         if settings.recurring:
-            listed &= (counts.leaf_counts > 1) & (mine.contexts[-len(counts.leaves) :] < 0)
+            listed &= (counts.leaf_counts > 1) & (mined.contexts[-len(counts.leaves) :] < 0)
         for leaf in np.flatnonzero(listed | self._all_rules).tolist():
             tag, word = counts.leaves[leaf]
             if labels := self._labels[tag]:
                 text = fragment_text([(labels, 0, counts.words[word])])
                 yield Fragment(
-                    labels[0], text, int(counts.leaf_counts[leaf]), float(mine.leaf_probs[leaf])
+                    labels[0], text, int(counts.leaf_counts[leaf]), float(mined.leaf_probs[leaf])
                 )

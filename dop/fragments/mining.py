@@ -1,4 +1,8 @@
-"""Fragments one by one, for the settings that need them listed."""
+"""Enumerates a treebank's distinct fragments, by the depth-first search of cython_ext.Miner.
+
+Training needs this only where a fragment's frequency matters: for --min-frequency, for the
+recurring fragments of Double-DOP (Sangati & Zuidema 2011), and for DOP3.
+"""
 
 import math
 from collections.abc import Iterator
@@ -8,9 +12,9 @@ import numpy as np
 
 import cython_ext as kernels
 from chartparser.arrays import Ints, Reals
-from dop.automaton import build_automaton
 from dop.estimators.weights import node_totals, root_weights
-from dop.subtrees import Subtrees
+from dop.limits import build_automaton
+from dop.subtrees import StepWeights, Subtrees
 from treebanks import InputError
 from treebanks.transforms.binary import START
 
@@ -23,24 +27,28 @@ _SEVERAL = -1
 
 
 class Batch(NamedTuple):
-    """See cython_ext.Miner.batch."""
+    """Some fragments, as the arrays that cython_ext.Miner.batch describes."""
 
     codes: Ints
     ends: Ints
     frequencies: Reals
     log_probs: Reals
-    found: Ints
+    qualifies: Ints
 
     @property
     def starts(self) -> Ints:
         return np.insert(self.ends[:-1], 0, 0)
 
 
-class Mine:
-    """The fragments with a rule at their root, by root label. Refuses if there are too many."""
+class MinedFragments:
+    """All fragments but the leaves, in batches, sorted by root label.
 
-    def __init__(self, subtrees: Subtrees, cut: Reals, keep: Reals) -> None:
-        self._subtrees, self._cut, self._keep = subtrees, cut, keep
+    The constructor searches once to normalise the weights, and raises InputError if there are too
+    many fragments. Each iteration searches again, so the whole list is never in memory.
+    """
+
+    def __init__(self, subtrees: Subtrees, weights: StepWeights) -> None:
+        self._subtrees, self._weights = subtrees, weights
         settings = subtrees.settings
         labels = subtrees.productions[:, 0]
         by_name = np.argsort(np.argsort(subtrees.counts.symbols))[labels].argsort(kind="stable")
@@ -66,11 +74,12 @@ class Mine:
         return self._batches(self._miner(self._log_weights))
 
     def _refuse_by_count(self) -> None:
+        """Count the fragments with the automaton, to refuse a hopeless search before it starts."""
         subtrees = self._subtrees
-        cut, keep = (np.ceil(weights) for weights in (self._cut, self._keep))
-        logs = node_totals(subtrees, build_automaton(subtrees), cut, keep)
+        allowed = StepWeights(*map(np.ceil, self._weights))
+        logs = node_totals(subtrees, build_automaton(subtrees), allowed)
         logs = logs[np.isin(subtrees.production_of, self._roots)]
-        # Many nodes can share a fragment, so only one node's own number is certain.
+        # Nodes can share fragments, so the sum is an upper bound and the maximum a lower bound.
         if logs.max() > math.log(subtrees.settings.max_fragments):
             exponent, fraction = divmod(np.logaddexp.reduce(logs) / math.log(10), 1)
             raise self._too_many(f"up to {10**fraction:.1f}e{exponent:.0f}")
@@ -91,17 +100,17 @@ class Mine:
 
     def _miner(self, log_weights: Reals) -> kernels.Miner:
         subtrees, settings = self._subtrees, self._subtrees.settings
-        caps = {
+        maxima = {
             "depth": settings.max_depth,
             "words": settings.max_words,
             "nonhead_words": settings.max_nonhead_words,
             "sites": settings.max_sites,
         }
-        limits = {name: _NO_LIMIT if cap is None else cap for name, cap in caps.items()} | {
+        limits = {name: _NO_LIMIT if limit is None else limit for name, limit in maxima.items()} | {
             "frequency": settings.min_frequency,
             "head_word": settings.head_word,
             "recurring": settings.recurring,
-            "stopping": settings.stops,
+            "stopping": settings.has_stop_probs,
         }
         return kernels.Miner(
             subtrees.graph,
@@ -110,8 +119,7 @@ class Mine:
             subtrees.heights,
             subtrees.counts.tag_count,
             subtrees.nodes.kinds,
-            self._cut,
-            self._keep,
+            *self._weights,
             limits,
             self._roots,
             log_weights,
@@ -120,20 +128,21 @@ class Mine:
 
 
 def _contexts(subtrees: Subtrees) -> Ints:
-    """For each node and leaf, a number for the rule and the place above it, or −1 for several.
+    """Number each node and leaf by where it occurs, such as "left child of S → NP VP".
 
-    The root of a tree has nothing above it to share with another, so it counts as several.
+    A node that occurs in several such contexts gets −1. So does the root of a tree, because two
+    roots have no parent in common.
     """
     children, symbols = subtrees.nodes.children, subtrees.counts.symbols
     size = len(children) + len(subtrees.counts.leaves) + 1
-    least, most = np.full(size, np.iinfo(np.int64).max), np.full(size, _SEVERAL, np.int64)
+    lowest, highest = np.full(size, np.iinfo(np.int64).max), np.full(size, _SEVERAL, np.int64)
     places: dict[tuple[int, int], int] = {}
     for level in reversed(subtrees.levels):
         production = subtrees.production_of[level]
         label, above = subtrees.productions[production, 0], subtrees.nodes.rules[production]
-        # Within a whole rule, the children of an added node take their context from it.
+        # A node that binarising added is inside a rule, so it passes its context to its children.
         added = subtrees.may_start[label] == 0
-        own = np.where(least[level] == most[level], most[level], _SEVERAL)
+        own = np.where(lowest[level] == highest[level], highest[level], _SEVERAL)
         several = (label == symbols.index(START)) | (added & (own == _SEVERAL))
         keys, inverse = np.unique(np.where(added, -1 - own, above), return_inverse=True)
         for side in (0, 1):
@@ -141,6 +150,6 @@ def _contexts(subtrees: Subtrees) -> Ints:
                 [places.setdefault((key, side), len(places)) for key in keys.tolist()]
             )
             context = np.where(several, _SEVERAL, numbers[inverse])
-            np.minimum.at(least, children[level, side], context)
-            np.maximum.at(most, children[level, side], context)
-    return np.where(least == most, most, _SEVERAL)[:-1]
+            np.minimum.at(lowest, children[level, side], context)
+            np.maximum.at(highest, children[level, side], context)
+    return np.where(lowest == highest, highest, _SEVERAL)[:-1]

@@ -119,7 +119,7 @@ def common(a, b):
 
 
 def recurring(treebank):
-    """What each pair of nodes has in common, unless their parents make it part of more."""
+    """The largest fragments that two trees share, found by comparing all pairs of nodes."""
     placed = []
     for number, root in enumerate(map(as_tuple, treebank)):
         placed.append((root, number))
