@@ -1,4 +1,8 @@
-"""Whether a PCFG's probabilities add up, and how long its sentences are."""
+"""Tests whether a PCFG is consistent, and computes the mean length of its sentences.
+
+S → S S [0.6] | a [0.4] is inconsistent: a third of its derivations never end. The test computes
+the partition function, and the mean length solves a linear system.
+"""
 
 import math
 from collections import defaultdict
@@ -6,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcfg.text.empties import ShortRule, derivable, least_solution
+from pcfg.partition import BinarisedRule, derivable, partition_function
 from pcfg.text.normal_form import NormalForm
-from pcfg.text.writing import TextRules
+from pcfg.text.rules import TextRules
 
 _TOLERANCE = 1e-6
 
@@ -18,18 +22,19 @@ class Consistency(NamedTuple):
 
     consistent: bool
     finite_mass: float  # infinite if weights that sum to over 1 make it so
-    mean_length: float | None  # in words; infinite on the brink of inconsistency
+    mean_length: float | None  # in words; infinite for a critical grammar, as S → S S [.5] | a [.5]
 
 
 def consistency(grammar: TextRules) -> Consistency:
+    """Compute the probability of a grammar's finite trees and, if that is 1, their mean length."""
     form = NormalForm(grammar)
     to_words = defaultdict[int, float](float)
     for (tag, _), prob in form.leaves.items():
         to_words[tag] += prob
-    rules = [*form.short_rules, *(ShortRule(tag, (), prob) for tag, prob in to_words.items())]
+    rules = [*form.binarised, *(BinarisedRule(tag, (), prob) for tag, prob in to_words.items())]
     rules = _reachable(form.root, rules)
     try:
-        mass = least_solution(rules)[form.root]
+        mass = partition_function(rules)[form.root]
     except OverflowError:
         return Consistency(False, math.inf, None)
     if abs(mass - 1) > _TOLERANCE:
@@ -37,16 +42,18 @@ def consistency(grammar: TextRules) -> Consistency:
     return Consistency(True, 1.0, _mean_length(form.root, rules, to_words))
 
 
-def _reachable(root: int, rules: list[ShortRule]) -> list[ShortRule]:
-    """The rules that are in some finite tree."""
-    ending = derivable(rules)
-    rules = [rule for rule in rules if ending.issuperset(rule.children)]
-    upside_down = [ShortRule(child, (rule.parent,), 1) for rule in rules for child in rule.children]
-    reached = derivable(upside_down, [root])
+def _reachable(root: int, rules: list[BinarisedRule]) -> list[BinarisedRule]:
+    """The rules that occur in some finite tree under the root."""
+    productive = derivable(rules)
+    rules = [rule for rule in rules if productive.issuperset(rule.children)]
+    reversed_rules = [
+        BinarisedRule(child, (rule.parent,), 1) for rule in rules for child in rule.children
+    ]
+    reached = derivable(reversed_rules, [root])
     return [rule for rule in rules if rule.parent in reached]
 
 
-def _mean_length(root: int, rules: list[ShortRule], to_words: dict[int, float]) -> float:
+def _mean_length(root: int, rules: list[BinarisedRule], to_words: dict[int, float]) -> float:
     """Solves length[A] = P(A → a word) + Σ P(A → B C) · (length[B] + length[C])."""
     from scipy.sparse import coo_array, eye_array, linalg
 

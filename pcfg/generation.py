@@ -1,15 +1,15 @@
-"""Drawing random trees from a PCFG's rules."""
+"""Draws random trees from a PCFG, by ancestral sampling: each symbol draws one of its rules."""
 
 import random
 from collections import defaultdict
 
 from chartparser.generation import Categorical, Expansion
-from pcfg.text.writing import TextRules
+from pcfg.text.rules import TextRules
 from treebanks.transforms.binary import labels_of
 
 
 class RuleSampler:
-    """For rules over the symbols of treebanks.binary. A node is a symbol in a tuple."""
+    """Expands the symbols of a binarised grammar. ("NP",) is a symbol, and a bare string a word."""
 
     def __init__(self, grammar: TextRules) -> None:
         self.start, choices = (grammar.start,), defaultdict(list)

@@ -9,7 +9,7 @@ from chartparser.lexicon.plain import Lexicon, PlainLexicon
 from chartparser.model import Facts
 from chartparser.treebank_model import PcfgParameters, TreebankModel, binarised, treebank_parser
 from pcfg.rules import NEEDS_PLAIN, ContextFreeModel, RuleArrays, probability_facts
-from pcfg.text.writing import Child, TextRule, TextRules
+from pcfg.text.rules import Child, TextRule, TextRules
 from treebanks import InputError
 from treebanks.transforms.symbols import START, labels_of
 from treebanks.tree import AnyTree
@@ -19,7 +19,7 @@ class PCFG(ContextFreeModel, TreebankModel, kind="pcfg", parameters=PcfgParamete
     """A PCFG that was trained on a treebank. `pcfg.train` makes one.
 
     Args:
-        parameters: All that is in its file.
+        parameters: The contents of its model file.
 
     Example:
         >>> import treebanks
@@ -38,6 +38,17 @@ class PCFG(ContextFreeModel, TreebankModel, kind="pcfg", parameters=PcfgParamete
         TreebankModel.__init__(self, parameters, parameters, treebank_parser(parameters, lexicon))
 
     def binarised_rules(self) -> TextRules:
+        """List the rules with the annotated and added symbols that the parser uses.
+
+        Returns:
+            The binarised grammar. Words have their relative frequencies, without smoothing.
+
+        Example:
+            >>> from nltk import Tree
+            >>> model = train([Tree.fromstring("(S (N owls) (V hunt))")], plain=True)
+            >>> max(len(rule.children) for rule in model.binarised_rules().rules)
+            2
+        """
         counts = self.counts
         names, probs = counts.symbols, counts.rule_frequencies()
         rules = [
@@ -51,11 +62,36 @@ class PCFG(ContextFreeModel, TreebankModel, kind="pcfg", parameters=PcfgParamete
         return TextRules(START, rules, "the model")
 
     def textbook_rules(self) -> TextRules:
+        """List the rules as they stand in the treebank.
+
+        Returns:
+            The grammar, without binarisation.
+
+        Raises:
+            InputError: If the model was not trained with `plain=True`.
+
+        Example:
+            >>> from nltk import Tree
+            >>> model = train([Tree.fromstring("(S (N owls) (V hunt))")], plain=True)
+            >>> sorted(rule.parent for rule in model.textbook_rules().rules)
+            ['N', 'S', 'V']
+        """
         if not self.plain:
             raise InputError(NEEDS_PLAIN)
         return _unbinarised(self.binarised_rules().rules)
 
     def rule_arrays(self) -> RuleArrays:
+        """Give the unary and binary rules as arrays, for numerical work.
+
+        Returns:
+            The symbols and the probability of each rule, apart from those that give a word.
+
+        Example:
+            >>> from nltk import Tree
+            >>> model = train([Tree.fromstring("(S (N owls) (V hunt))")], plain=True)
+            >>> model.rule_arrays().probs.tolist()  # S → N V, and the added start symbol's rule
+            [1.0, 1.0]
+        """
         counts = self.counts
         word_masses = (counts.tag_totals / counts.totals)[: counts.tag_count]
         masses = np.ones(len(counts.symbols) + 1)  # relative frequencies lose no mass
@@ -67,6 +103,7 @@ class PCFG(ContextFreeModel, TreebankModel, kind="pcfg", parameters=PcfgParamete
 
 
 def _unbinarised(binary: list[TextRule]) -> TextRules:
+    """Undo the binarisation of a plain model's rules."""
     added = {rule.parent: rule.children for rule in binary if not labels_of(rule.parent)}
 
     def unfolded(children: tuple[Child, ...]) -> tuple[Child, ...]:

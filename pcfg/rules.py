@@ -1,4 +1,4 @@
-"""What trained and written PCFGs have in common: rules that can be listed."""
+"""The interface that trained and written PCFGs share: their rules can be listed."""
 
 import math
 from abc import ABC, abstractmethod
@@ -8,7 +8,7 @@ from chartparser.arrays import Ints, Reals
 from chartparser.model import Facts, Model
 from pcfg.consistency import consistency
 from pcfg.generation import RuleSampler
-from pcfg.text.writing import TextRules
+from pcfg.text.rules import TextRules
 from treebanks import InputError
 
 NEEDS_PLAIN = "this needs a text grammar, or a model from dopkit train pcfg --plain"
@@ -23,8 +23,8 @@ class RuleArrays(NamedTuple):
     lefts: Ints
     rights: Ints  # −1 in a unary rule
     probs: Reals
-    masses: Reals  # [symbol] of its trees that have words and end; the one for −1 is 1
-    word_masses: Reals  # [tag] of its rules that give one word
+    masses: Reals  # [symbol] the probability of its finite, nonempty trees; then 1, for index −1
+    word_masses: Reals  # [tag] the total probability of its rules of the form tag → word
 
     @property
     def symbol_count(self) -> int:
@@ -32,36 +32,57 @@ class RuleArrays(NamedTuple):
 
 
 class ContextFreeModel(Model, ABC):
-    """A model that is no more than its rules."""
+    """A model that is fully described by its context-free rules."""
 
     @abstractmethod
     def binarised_rules(self) -> TextRules:
-        """Over the symbols of binarised trees. A trained tag's words go by relative frequency."""
+        """The rules, with symbols spelled as in binarised trees."""
 
     @abstractmethod
     def textbook_rules(self) -> TextRules:
-        """As they were written, or as they stand in the treebank of a plain PCFG."""
+        """The rules as they were written, or as they stand in the treebank of a plain PCFG."""
 
     @abstractmethod
     def rule_arrays(self) -> RuleArrays:
-        """Those that the chart uses, among which there are no empty rules."""
+        """The unary and binary rules that the chart uses. None of them is empty."""
 
     def exported_rules(self) -> TextRules:
-        """As `textbook_rules`, but a default PCFG gives its annotated rules."""
+        """List the rules that `dopkit export` writes.
+
+        Returns:
+            `textbook_rules` or, for an annotated PCFG, `binarised_rules`.
+
+        Example:
+            >>> from pcfg import TextGrammar
+            >>> len(TextGrammar.from_string("S -> 'a' S | 'a'").exported_rules().rules)
+            2
+        """
         return self.binarised_rules() if self.parser.pruner else self.textbook_rules()
 
     def sampler(self) -> RuleSampler:
+        """Make the sampler from which `dopkit.generate` draws trees.
+
+        Returns:
+            A sampler that expands one symbol at a time.
+
+        Example:
+            >>> import pcfg, random
+            >>> sampler = pcfg.TextGrammar.from_string("S -> 'a'").sampler()
+            >>> sampler.expand(sampler.start, random.Random(0))
+            (('S',), ['a'])
+        """
         return RuleSampler(self.binarised_rules())
 
 
 def context_free(model: Model, problem: str) -> ContextFreeModel:
-    """The same model. If it has more than rules, as DOP has, this raises InputError(problem)."""
+    """Return the model if it is context-free. For another, as DOP, raise InputError(problem)."""
     if not isinstance(model, ContextFreeModel):
         raise InputError(problem)
     return model
 
 
 def probability_facts(rules: TextRules) -> Facts:
+    """What `dopkit.describe` says of a grammar's consistency."""
     consistent, *numbers = consistency(rules)
     mass, length = ("infinite" if x == math.inf else x and float(f"{x:.7g}") for x in numbers)
     facts = {"consistent": consistent, "mass_of_finite_trees": mass, "mean_length": length}

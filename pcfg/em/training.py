@@ -1,15 +1,13 @@
-"""Inside-outside training from sentences (Baker 1979; Pereira & Schabes 1992): runs of EM.
+"""Trains a PCFG on sentences by the inside-outside algorithm (Baker 1979; Pereira & Schabes 1992).
 
-A run's course depends only on the probabilities in hand, so a checkpoint after each iteration
-lets an interrupted training end exactly as an unbroken one would.
+This is the outer loop of EM: random restarts, the test for convergence, and checkpoints. An
+iteration depends only on the current probabilities, so training that resumes from a checkpoint
+ends exactly as it would have without the interruption.
 """
 
 import hashlib
-import itertools
 import math
-from collections import deque
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Future
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -21,26 +19,33 @@ from chartparser.model import Model
 from chartparser.options import MAX_WORDS, Options
 from chartparser.pools import Pool, Threads, thread_count
 from chartparser.storage import component, read_component, write_component
-from pcfg.em.expectation import Example, Expectation, Reestimator
+from pcfg.em.expectation import Reestimator
+from pcfg.em.initial import all_rules
+from pcfg.em.parallel import Worker, expect_in_blocks
+from pcfg.em.selection import LeftOut, Selection, Sentences
 from pcfg.rules import NEEDS_PLAIN, context_free
 from pcfg.text.model import TextGrammar
-from pcfg.text.writing import Child, TextRule, TextRules
 from treebanks import InputError
 from treebanks.files import Source
-from treebanks.tokens import check_token, normalise, split_tokens
 
-MAX_RANDOM_RULES = 2_000_000
+__all__ = ["CHECKPOINT_KIND", "LeftOut", "Plan", "Reestimated", "Step", "Trainer", "reestimate"]
+
 CHECKPOINT_KIND = "em checkpoint"
-_MIN_BLOCK = 32  # sentences
-_MAX_BLOCKS = 256
-_PATIENCE = 10  # iterations without a better held-out likelihood
-
-Sentences = Iterable[Example | Sequence[str] | str]
+_PATIENCE = 10  # a run stops after so many iterations without a better held-out likelihood
 
 
 @dataclass(frozen=True)
 class Plan:
-    """How to run EM. docs/em.md explains each of these."""
+    """The settings of EM.
+
+    Attributes:
+        symbols: Without a grammar to start from, how many symbols a random one has.
+        iterations: The most iterations in one run.
+        tolerance: A run stops when its log likelihood gains less than this share of itself.
+        restarts: How many runs. After the first, a given grammar's weights are perturbed.
+        seed: The seed of the random weights.
+        max_length: Longer sentences are left out.
+    """
 
     symbols: int | None = None
     iterations: int = 100
@@ -57,7 +62,10 @@ class Plan:
 
 
 class Step(NamedTuple):
-    """A grammar's log likelihoods. Iteration 0 is the one that the run starts from."""
+    """The log likelihoods of the training and held-out text at one iteration of one run.
+
+    Iteration 0 is that of the run's initial grammar.
+    """
 
     run: int
     iteration: int
@@ -66,18 +74,23 @@ class Step(NamedTuple):
 
     @property
     def score(self) -> float:
+        """What grammars are compared by: the held-out log likelihood, if there is one."""
         return self.log_likelihood if self.held_out is None else self.held_out
-
-
-class LeftOut(NamedTuple):
-    name: str
-    reason: str
 
 
 @dataclass(frozen=True)
 class Reestimated:
+    """The result of `reestimate`.
+
+    Attributes:
+        grammar: The best grammar of all runs.
+        best: The step at which it was found.
+        steps: Every iteration of every run.
+        left_out: The sentences that could not be used, each with the reason.
+    """
+
     grammar: TextGrammar
-    best: Step  # the one whose grammar that is
+    best: Step
     steps: list[Step]
     left_out: list[LeftOut]
 
@@ -85,43 +98,14 @@ class Reestimated:
 @component("em checkpoint")
 @dataclass(frozen=True)
 class _Checkpoint:
-    key: Annotated[str, "key"]  # a hash of all that decides the result
+    key: Annotated[str, "key"]  # a hash of the sentences, the rules and the plan
     steps: Annotated[Reals, "steps"]  # rows (run, iteration, log likelihood, score)
     probs: Annotated[Reals, "probs"]  # after the last step
     best_probs: Annotated[Reals, "best_probs"]
 
 
-@dataclass(frozen=True)
-class _Counter:
-    """What each worker holds. It is asked for the counts of some of the examples."""
-
-    em: Reestimator
-    examples: list[Example]
-
-    def __call__(self, job: tuple[Reals, list[int], bool]) -> Expectation:
-        probs, numbers, counting = job
-        return self.em.expect(probs, [self.examples[number] for number in numbers], counting)
-
-
-Submit = Callable[[tuple[Reals, list[int], bool]], Future[Expectation]]
-
-
-def _expect(submit: Submit, probs: Reals, numbers: list[int], counting: bool) -> Expectation:
-    """Blocks depend only on the data and are summed in order, so the workers do not matter."""
-    size = max(_MIN_BLOCK, -(-len(numbers) // _MAX_BLOCKS))
-    blocks = (numbers[first : first + size] for first in range(0, len(numbers), size))
-    futures = deque(submit((probs, block, counting)) for block in blocks)
-    log_probs: list[Reals] = [np.zeros(0)]
-    counts = np.zeros(len(probs))
-    while futures:
-        part = futures.popleft().result()
-        log_probs.append(part.log_probs)
-        counts += part.counts
-    return Expectation(np.concatenate(log_probs), counts)
-
-
 class Trainer:
-    """Sentences and a grammar, checked and ready. `left_out` is known before EM starts."""
+    """Runs EM. The constructor checks the sentences, so `left_out` is known before `run`."""
 
     def __init__(
         self,
@@ -133,66 +117,27 @@ class Trainer:
     ) -> None:
         if (grammar is None) == (plan.symbols is None):
             raise InputError("give either a grammar to start from, or a number of symbols")
-        self.plan, self.left_out = plan, list[LeftOut]()
-        self._pool = pool or Threads(thread_count(None))
-        examples = self._read(sentences, "sentence")
+        self.plan, self._pool = plan, pool or Threads(thread_count(None))
+        selection = Selection(plan.max_length, self._pool)
+        self.left_out, examples = selection.left_out, selection.read(sentences, "sentence")
         given = context_free(grammar, NEEDS_PLAIN) if grammar else None
-        start = given.textbook_rules() if given else _all_rules(plan.symbols or 0, examples)
+        start = given.textbook_rules() if given else all_rules(plan.symbols or 0, examples)
         self._em = Reestimator(start)
-        self.examples, self.held_out = self._derivable(examples, "to train on"), []
+        self.examples, self.held_out = selection.derivable(examples, self._em, "to train on"), []
         if held_out is not None:
-            seen = {word for example in self.examples for word in example.words}
-            others = self._keep(
-                self._read(held_out, "held-out sentence"),
-                lambda example: _missing(example.words, seen, "no training sentence has"),
-            )
-            self.held_out = self._derivable(others, "to hold out")
+            others = selection.read(held_out, "held-out sentence")
+            others = selection.with_seen_words(others, self.examples)
+            self.held_out = selection.derivable(others, self._em, "to hold out")
         facts = start.start, [rule[:3] for rule in start.rules], plan
         texts = [[example[:2] for example in part] for part in (self.examples, self.held_out)]
         self._key = hashlib.sha256(repr((facts, texts)).encode()).hexdigest()
 
-    def _read(self, sentences: Sentences, noun: str) -> list[Example]:
-        if isinstance(sentences, str):
-            raise InputError("expected a list of sentences, not one string")
-        examples = []
-        for number, given in enumerate(sentences, start=1):
-            if not isinstance(given, Example):
-                given = Example(split_tokens(given) if isinstance(given, str) else given)
-            if words := [normalise(check_token(word, "token")) for word in given.words]:
-                examples.append(Example(words, [*given.brackets], given.name or f"{noun} {number}"))
-        limit = self.plan.max_length
-        return self._keep(examples, lambda x: f"it has over {limit} words" * (len(x.words) > limit))
-
-    def _keep(self, examples: list[Example], objection: Callable[[Example], str]) -> list[Example]:
-        reasons = [(example, objection(example)) for example in examples]
-        self.left_out += [LeftOut(example.name, reason) for example, reason in reasons if reason]
-        return [example for example, reason in reasons if not reason]
-
-    def _derivable(self, examples: list[Example], purpose: str) -> list[Example]:
-        self._em.check(examples)
-        with self._pool(_Counter(self._em, examples)) as submit:
-            numbers = list(range(len(examples)))
-            log_probs = iter(_expect(submit, self._em.first_probs, numbers, False).log_probs)
-
-        def objection(example: Example) -> str:
-            if math.isfinite(log_prob := next(log_probs)):
-                return ""
-            if math.isnan(log_prob):
-                return "its chart is too large"
-            fitting = " that fits its brackets" * bool(example.brackets)
-            unknown = _missing(example.words, self._em.vocabulary, "the grammar lacks")
-            return unknown or f"the grammar has no parse{fitting}"
-
-        if kept := self._keep(examples, objection):
-            return kept
-        raise _nothing(purpose, self.left_out)
-
-    def _first_probs(self, run: int) -> Reals:
+    def _initial_probs(self, run: int) -> Reals:
         if run == 1 and self.plan.symbols is None:
-            return self._em.first_probs
+            return self._em.initial_probs
         random = np.random.default_rng([self.plan.seed % 2**64, run])
-        noise = random.exponential(size=len(self._em.first_probs)) ** 2
-        return self._em.normalised(self._em.first_probs * noise)
+        noise = random.exponential(size=len(self._em.initial_probs)) ** 2
+        return self._em.normalised(self._em.initial_probs * noise)
 
     def _ends_run(self, steps: list[Step]) -> bool:
         last = steps[-1]
@@ -207,23 +152,23 @@ class Trainer:
     def run(
         self, checkpoint: Source | None = None, report: Callable[[Step], None] = lambda _: None
     ) -> Reestimated:
-        """Go on from the checkpoint if there is one, and renew it after each iteration."""
+        """Run EM to the end. Resume from the checkpoint if it exists, and update it as EM goes."""
         steps, probs, best_probs = self._resume(checkpoint)
         every, count = self.examples + self.held_out, len(self.examples)
-        own, others = list(range(count)), list(range(count, len(every)))
-        with self._pool(_Counter(self._em, every)) as submit:
+        training, unseen = list(range(count)), list(range(count, len(every)))
+        with self._pool(Worker(self._em, every)) as submit:
             while True:
                 if steps and not self._ends_run(steps):
                     run, iteration = steps[-1].run, steps[-1].iteration + 1
                 elif (run := steps[-1].run + 1 if steps else 1) <= self.plan.restarts:
-                    probs, iteration = self._first_probs(run), 0
+                    probs, iteration = self._initial_probs(run), 0
                 else:
                     break
-                log_probs, counts = _expect(submit, probs, own, True)
-                held = math.fsum(_expect(submit, probs, others, False).log_probs)
-                if not math.isfinite(held + (total := math.fsum(log_probs))):
+                log_probs, counts = expect_in_blocks(submit, probs, training, True)
+                held_out = math.fsum(expect_in_blocks(submit, probs, unseen, False).log_probs)
+                if not math.isfinite(held_out + (total := math.fsum(log_probs))):
                     raise InputError("a sentence's chart has grown too large; lower --max-length")
-                steps.append(Step(run, iteration, total, held if self.held_out else None))
+                steps.append(Step(run, iteration, total, held_out if self.held_out else None))
                 if _best(steps) is steps[-1]:
                     best_probs = probs
                 probs = self._em.maximise(probs, counts)
@@ -237,7 +182,7 @@ class Trainer:
 
     def _resume(self, checkpoint: Source | None) -> tuple[list[Step], Reals, Reals]:
         if not (checkpoint and Path(checkpoint).exists()):
-            return [], self._em.first_probs, self._em.first_probs
+            return [], self._em.initial_probs, self._em.initial_probs
         try:
             state = read_component(checkpoint, _Checkpoint)
         except ValueError:
@@ -258,33 +203,6 @@ def _best(steps: list[Step]) -> Step:
     return max(steps, key=lambda step: step.score)
 
 
-def _missing(words: Sequence[str], known: set[str] | dict[str, int], lacking: str) -> str:
-    return next((f"{lacking} the word {word!r}" for word in words if word not in known), "")
-
-
-def _nothing(purpose: str, left_out: list[LeftOut]) -> InputError:
-    cause = "".join(f"; for {name}, {reason}" for name, reason in left_out[-1:])
-    return InputError(f"no sentence is left {purpose}{cause}")
-
-
-def _all_rules(count: int, examples: list[Example]) -> TextRules:
-    """Every rule in Chomsky normal form. Each symbol gives half its weight to words."""
-    if not (words := sorted({word for example in examples for word in example.words})):
-        raise _nothing("to train on", [])
-    if (size := count * (count * count + len(words))) > MAX_RANDOM_RULES:
-        raise InputError(
-            f"{count:,} symbols and {len(words):,} words make {size:,} rules, and the limit is "
-            f"{MAX_RANDOM_RULES:,}; use fewer symbols, or tags in place of words"
-        )
-    symbols = [Child(f"X{number}" if number else "S", False) for number in range(count)]
-    choices: list[tuple[tuple[Child, ...], float]] = [
-        *((pair, 0.5 / count**2) for pair in itertools.product(symbols, repeat=2)),
-        *(((Child(word, True),), 0.5 / len(words)) for word in words),
-    ]
-    rules = [TextRule(parent.name, *choice, 0) for parent in symbols for choice in choices]
-    return TextRules("S", rules, "the random grammar")
-
-
 def reestimate(
     sentences: Sentences,
     grammar: Model | None = None,
@@ -294,14 +212,28 @@ def reestimate(
     checkpoint: Source | None = None,
     **plan: Any,
 ) -> Reestimated:
-    """Train a PCFG on lists of tokens or on Examples. Other keyword arguments are those of Plan.
+    """Train a PCFG on sentences without trees, by the inside-outside algorithm.
 
-    >>> start = TextGrammar.from_string("S -> 'a' S | 'a'")
-    >>> print(reestimate(["a a a a", "a a a a"], start).grammar)
-    %start S
-    S -> 'a' S [0.75]
-    S -> 'a' [0.25]
+    Args:
+        sentences: Each is a list of tokens, a string of them with spaces, or an `Example`.
+        grammar: A text grammar or a plain PCFG to start from. Or give `symbols=N`, to start from
+            a random grammar.
+        held_out: Other sentences. The grammar under which they are likeliest is kept.
+        jobs: How many threads to use; by default, one for each core. It changes no result.
+        checkpoint: A file that is written after each iteration, and resumed from if it exists.
+        **plan: Any of `symbols`, `iterations`, `tolerance`, `restarts`, `seed` and `max_length`,
+            which are the options of `dopkit em`.
+
+    Returns:
+        The best `grammar`, with the log likelihoods of all `steps`, the `best` of those, and the
+            sentences that were `left_out`.
+
+    Example:
+        >>> start = TextGrammar.from_string("S -> 'a' S | 'a'")
+        >>> print(reestimate(["a a a a", "a a a a"], start).grammar)
+        %start S
+        S -> 'a' S [0.75]
+        S -> 'a' [0.25]
     """
-    return Trainer(sentences, grammar, Plan(**plan), held_out, Threads(thread_count(jobs))).run(
-        checkpoint
-    )
+    trainer = Trainer(sentences, grammar, Plan(**plan), held_out, Threads(thread_count(jobs)))
+    return trainer.run(checkpoint)

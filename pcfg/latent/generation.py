@@ -1,4 +1,4 @@
-"""Drawing random trees from a latent grammar."""
+"""Draws random trees from a latent grammar, by ancestral sampling over its states."""
 
 import random
 from functools import cache
@@ -15,15 +15,12 @@ from treebanks import InputError
 
 
 class StateSampler:
-    """For a latent grammar. A node is a state, by its global number."""
+    """Expands states, which it knows by their global numbers (see StateLayout)."""
 
     def __init__(self, states: States, pruner: Pruner, counts: Counts) -> None:
         self._states, self._labels = states, pruner.symbols.labels
-        self._layout = StateLayout(pruner.rules, self._states.rows[:, 0], self._states.states)
-        self.start, self._words = (
-            int(self._layout.first[pruner.grammar.root]),
-            counts.words,
-        )
+        self._layout = StateLayout(pruner.rules, states.rows[:, 0], states.states)
+        self.start, self._words = int(self._layout.first[pruner.grammar.root]), counts.words
         tags, words = counts.leaves.T.astype(np.int64)
         keys = self._states.rows.astype(np.int64) @ [1 << 31, 1]
         leaves = pruner.symbol_image[tags] << 31 | words

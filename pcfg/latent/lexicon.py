@@ -1,8 +1,10 @@
-"""How a tag's states share its words.
+"""Estimates P(word | state) for the hidden states of each tag, by Bayes' rule.
 
-The smoothed lexicon gives P(word | tag). States multiply it by P(state | tag, word) over
-P(state | tag), where the first is smoothed from the word to its group (its shape and last two
-letters) and on to the tag's rare words. So each state's words still sum to 1.
+    P(word | state) = P(word | tag) · P(state | tag, word) / P(state | tag)
+
+The smoothed lexicon gives the first factor, and this module the ratio, called an *emission*.
+P(state | tag, word) is smoothed by backing off: from *hunted* to its group, the lower-case words
+in -ed, and then to all rare words of the tag. Each state's words still sum to 1.
 """
 
 from collections.abc import Callable
@@ -12,20 +14,23 @@ import numpy as np
 from chartparser.arrays import Ints, Reals, sum_by
 from chartparser.lexicon.smoothing import RARE, SmoothedLexicon
 from chartparser.lexicon.spelling import shortened_class
-from pcfg.latent.layout import StateLayout
+from pcfg.latent.layout import StateLayout, runs
 
 GROUP_SUFFIX = 2
-WORD_SMOOTHING = 2.0  # occurrences' worth of the group
-GROUP_SMOOTHING = 5.0  # words' worth of the tag
+WORD_SMOOTHING = 2.0  # pseudo-counts that pull a word towards its group
+GROUP_SMOOTHING = 5.0  # pseudo-counts that pull a group towards its tag
 STATE_SMOOTHING = 0.2  # the share of a word's probability that ignores the state
 _BATCH = 1024
 
 
 class StateLexicon:
-    """The emission rows. Keys are the lexicon's entries, then groups, then one for any word.
+    """The rows of emissions. Each is for a tag and a key: a word, a group, or "any word".
 
-    leaves: distinct rows (tag, word).
-    tag_probs: from the lexicon's probabilities to those of these tags.
+    Args:
+        leaves: The distinct rows (tag, word) of the treebank.
+        counts: How often each occurs.
+        lexicon: Gives P(word | tag) for its own tags.
+        tag_probs: Converts those probabilities to the tags of `leaves`.
     """
 
     def __init__(
@@ -47,8 +52,8 @@ class StateLexicon:
         self.rows = np.column_stack([keys >> 31, keys & (1 << 31) - 1]).astype(np.int32)
         self._word, self._group, self._tag = (np.searchsorted(keys, level) for level in levels)
         self._counts = counts
-        # A common word counts for little in its group: the group speaks for new words.
-        self._votes = np.where(sum_by(words, counts, 0)[words] <= RARE, 1, 0.05) / counts
+        # Groups are there to predict new words, which resemble rare words more than common ones.
+        self._group_weights = np.where(sum_by(words, counts, 0)[words] <= RARE, 1, 0.05) / counts
         self._row_probs = self._lexicon_mass(keys, lexicon, tag_probs)
 
     def _lexicon_mass(
@@ -66,26 +71,24 @@ class StateLexicon:
             masses += sum_by(rows.ravel(), probs.ravel(), len(keys))
         return masses
 
-    def first_counts(self) -> Reals:
-        """With one state to a tag."""
+    def initial_counts(self) -> Reals:
+        """The count of each row before any split, when each tag has one state."""
         return sum_by(self._word, self._counts, len(self.rows))
 
     def emissions(self, layout: StateLayout, counts: Reals) -> Reals:
-        """The M step, from the expected counts in the words' rows."""
-        sizes = layout.states[self.rows[self._word, 0]]
-        leaf = np.arange(len(sizes)).repeat(sizes)
-        number = np.arange(len(leaf)) - (sizes.cumsum() - sizes)[leaf]
+        """The M step: compute the emissions from the expected counts of states with words."""
+        leaf, number = runs(layout.states[self.rows[self._word, 0]])
         word, group, tag = (
             layout.first_cell[rows][leaf] + number for rows in (self._word, self._group, self._tag)
         )
-        votes, shares = counts[word] * self._votes[leaf], np.zeros(len(counts))
+        weighted, shares = counts[word] * self._group_weights[leaf], np.zeros(len(counts))
 
         def normalised(cells: Ints) -> Reals:
             return shares[cells] / sum_by(layout.cell_row, shares, 0)[layout.cell_row[cells]]
 
-        shares += sum_by(tag, votes, len(counts)) + 1e-6
+        shares += sum_by(tag, weighted, len(counts)) + 1e-6
         shares[tag] = normalised(tag)
-        shares[group] = sum_by(group, votes, len(counts))[group] + GROUP_SMOOTHING * shares[tag]
+        shares[group] = sum_by(group, weighted, len(counts))[group] + GROUP_SMOOTHING * shares[tag]
         shares[group] = normalised(group)
         shares[word] = counts[word] + WORD_SMOOTHING * shares[group]
         shares[word] = normalised(word)

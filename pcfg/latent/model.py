@@ -1,4 +1,8 @@
-"""A PCFG with hidden states, as a model. It rescores what the annotated PCFG leaves."""
+"""A PCFG with latent annotations, which rescores the parse forest of the annotated PCFG.
+
+NP is split into hidden states NP₀, NP₁, …, which may come to stand for subjects and objects. The
+parser sums over the states, and chooses the brackets with the highest posteriors.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -35,14 +39,14 @@ PCFG_WEIGHT = 0.25
 @component("latent")
 @dataclass(frozen=True)
 class LatentParameters:
-    """All that is in a latent model's file."""
+    """The contents of a latent model's file."""
 
     pcfg: Annotated[PcfgParameters, "pcfg"]
     latent: Annotated[States, "latent"]
 
 
 class StateScorer(ForestScorer):
-    """Sums over the hidden states. The best derivation would fix them, so there is no `best`."""
+    """Sums over the hidden states. It has no `best`, since a derivation fixes each node's state."""
 
     min_edge_posterior = 1e-4
 
@@ -59,7 +63,7 @@ class Latent(TreebankModel, kind="latent", parameters=LatentParameters):
     """A PCFG whose symbols have hidden states. `pcfg.train_latent` makes one.
 
     Args:
-        parameters: All that is in its file.
+        parameters: The contents of its model file.
 
     Example:
         >>> import treebanks
@@ -78,6 +82,16 @@ class Latent(TreebankModel, kind="latent", parameters=LatentParameters):
         super().__init__(parameters, parameters.pcfg, parser, scorer=scorer, voters=voters)
 
     def sampler(self) -> StateSampler:
+        """Make the sampler from which `dopkit.generate` draws trees.
+
+        Returns:
+            A sampler that draws a hidden state for each node.
+
+        Example:
+            >>> import treebanks
+            >>> isinstance(train_latent(treebanks.sample(), rounds=1).sampler(), StateSampler)
+            True
+        """
         assert self.parser.pruner
         return StateSampler(self.parameters.latent, self.parser.pruner, self.counts)
 
@@ -86,7 +100,7 @@ class Latent(TreebankModel, kind="latent", parameters=LatentParameters):
 
 
 def default_rounds(counts: Counts) -> int:
-    """A larger treebank supports more states: a round for each fourfold growth."""
+    """One more round of splitting for each fourfold growth of the treebank, from 1 to 4."""
     return int(np.clip(round(np.log(counts.leaf_counts.sum() / 500) / np.log(4)), 1, 4))
 
 
@@ -120,10 +134,8 @@ def train_latent(
     if rounds is not None and not 1 <= rounds <= MAX_ROUNDS:
         raise InputError(f"rounds must be from 1 to {MAX_ROUNDS}")
     counts, nodes = count_trees(binarised(trees, False, keep_functions))
-    training = PcfgParameters.of(
-        counts, nodes, plain=False, smooth=True, keep_functions=keep_functions
-    )
+    pcfg = PcfgParameters.of(counts, nodes, plain=False, smooth=True, keep_functions=keep_functions)
     pruner = Pruner(counts, kernel_grammar(counts))
-    trainer = SplitMerge(counts, nodes, training.smoothed_lexicon(), pruner, annotated=False)
+    trainer = SplitMerge(counts, nodes, pcfg.smoothed_lexicon(), pruner, annotated=False)
     rounds = rounds or default_rounds(counts)
-    return Latent(LatentParameters(training, trainer.train(rounds, seed, jobs, report)))
+    return Latent(LatentParameters(pcfg, trainer.train(rounds, seed, jobs, report)))

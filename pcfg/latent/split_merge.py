@@ -26,8 +26,8 @@ MAX_ROUNDS = 6
 SPLIT_ITERATIONS = 20
 MERGE_ITERATIONS = 8
 MERGED_SHARE = 0.5
-NOISE = 0.9  # how far apart the halves of a split start
-# Nine in ten rules over states are rarer. With one value for them all, files are half the size.
+NOISE = 0.9  # breaks the symmetry between the two halves of a split state
+# Nine in ten rule probabilities are below this. Storing one value for them all halves a file.
 NEGLIGIBLE_PROB = 1e-12
 RULE_SMOOTHING = 0.02  # the share of a rule's probability that ignores the parent's state
 BLOCKS = 8
@@ -37,9 +37,9 @@ _BUDGET = 1 << 40
 @component("states")
 @dataclass(frozen=True)
 class States:
-    """A latent grammar: the arguments of the same names to cython_ext.LatentGrammar.
+    """The parameters of a latent grammar. cython_ext.LatentGrammar describes the arrays.
 
-    annotated: whether it splits the annotated grammar's symbols, or the treebank's own.
+    `annotated` says whether the states split annotated symbols, or the treebank's own.
     """
 
     annotated: Annotated[bool, "annotated"]
@@ -52,6 +52,7 @@ class States:
     wider_keys: Annotated[Ints, "wider_keys"]
 
     def over(self, grammar: kernels.Grammar) -> kernels.LatentGrammar:
+        """Build the kernel's latent grammar, given the grammar whose symbols are split."""
         tables = self.states, self.probs, self.rows, self.emissions, self.wider_keys
         return kernels.LatentGrammar(grammar, *tables)
 
@@ -63,7 +64,9 @@ class States:
         }
 
 
-class Expected(NamedTuple):
+class ExpectedCounts(NamedTuple):
+    """The result of the E step: an expected count for each rule probability and each emission."""
+
     layout: StateLayout
     rules: Reals
     words: Reals
@@ -75,7 +78,7 @@ class Expected(NamedTuple):
 
 
 class SplitMerge:
-    """A treebank made ready for training latent grammars over one base grammar."""
+    """Trains latent grammars on one treebank. `train` can be called again with another seed."""
 
     def __init__(
         self,
@@ -111,7 +114,7 @@ class SplitMerge:
     ) -> States:
         random = np.random.default_rng(seed % 2**64)
         layout = self._layout(np.ones(self._grammar.symbol_count, int))
-        expected = Expected(layout, self._rule_counts, self._lexicon.first_counts())
+        expected = ExpectedCounts(layout, self._rule_counts, self._lexicon.initial_counts())
         with ThreadPoolExecutor(thread_count(jobs)) as pool:
             for number in range(1, rounds + 1):
                 expected = self._split(expected, random)
@@ -126,17 +129,17 @@ class SplitMerge:
                     f"round {number} of {rounds}: {states:,} states, log likelihood {log_prob:,.0f}"
                 )
         found = self._maximise(expected)
-        probs = np.where(
-            found.probs < NEGLIGIBLE_PROB, np.float32(NEGLIGIBLE_PROB / 10), found.probs
-        )
+        floor = np.float32(NEGLIGIBLE_PROB / 10)
+        probs = np.where(found.probs < NEGLIGIBLE_PROB, floor, found.probs)
         return replace(found, rounds=rounds, seed=seed, probs=probs)
 
     def _layout(self, states: Ints) -> StateLayout:
         return StateLayout(self._rules, self._lexicon.rows[:, 0], states)
 
-    def _maximise(self, expected: Expected) -> States:
+    def _maximise(self, expected: ExpectedCounts) -> States:
+        """The M step. Each rule is smoothed towards its mean over the states of its parent."""
         layout = expected.layout
-        # A state that no tree uses any longer takes after the other states of its symbol.
+        # A tiny count keeps the probabilities defined for a state that no tree uses any longer.
         counts = expected.rules + 1e-12
         probs = counts / sum_by(layout.parent_state, counts, 0)[layout.parent_state]
         shares = RULE_SMOOTHING / layout.states[layout.symbol_of]
@@ -149,8 +152,12 @@ class SplitMerge:
         return States(self._annotated, 0, 0, layout.states, *tables)
 
     def _step(
-        self, pool: ThreadPoolExecutor, expected: Expected, pair_shares: Reals | None = None
-    ) -> tuple[Expected, float, Reals]:
+        self, pool: ThreadPoolExecutor, expected: ExpectedCounts, pair_shares: Reals | None = None
+    ) -> tuple[ExpectedCounts, float, Reals]:
+        """One iteration of EM: the new counts and the log likelihood.
+
+        With `pair_shares`, it also estimates the likelihood that each split would lose if merged.
+        """
         latent = self._maximise(expected).over(self._grammar)
         parts = pool.map(
             lambda block: kernels.latent_counts(latent, block, pair_shares), self._blocks
@@ -161,21 +168,21 @@ class SplitMerge:
             rules += part[1]
             words += part[2]
             losses += part[3]
-        return Expected(expected.layout, rules, words), log_prob, losses
+        return ExpectedCounts(expected.layout, rules, words), log_prob, losses
 
-    def _split(self, expected: Expected, random: np.random.Generator) -> Expected:
+    def _split(self, expected: ExpectedCounts, random: np.random.Generator) -> ExpectedCounts:
+        """Split each state but the root's in two, and share its counts between them at random."""
         states = 2 * expected.layout.states
         states[self._grammar.root] = 1
         layout = self._layout(states)
-        halves = []
-        for places, counts in zip(
-            layout.onto(expected.layout, layout.number // 2), expected[1:], strict=True
-        ):
+        halves, unsplit = [], layout.onto(expected.layout, layout.number // 2)
+        for places, counts in zip(unsplit, expected[1:], strict=True):
             parts = random.uniform(1 - NOISE, 1 + NOISE, len(places))
             halves.append(counts[places] * parts / sum_by(places, parts, 0)[places])
-        return Expected(layout, *halves)
+        return ExpectedCounts(layout, *halves)
 
-    def _merge(self, expected: Expected, losses: Reals) -> Expected:
+    def _merge(self, expected: ExpectedCounts, losses: Reals) -> ExpectedCounts:
+        """Undo the splits whose loss in likelihood is least."""
         old = expected.layout
         seconds = np.flatnonzero(old.number % 2)
         least = np.argsort(losses[seconds - 1], kind="stable")[: int(MERGED_SHARE * len(seconds))]
@@ -183,10 +190,13 @@ class SplitMerge:
         stays[seconds[least]] = 0
         layout = self._layout(np.add.reduceat(stays, old.first))
         rules, words = old.onto(layout, stays.cumsum() - 1 - layout.first[old.symbol_of])
-        return Expected(layout, sum_by(rules, expected.rules, 0), sum_by(words, expected.words, 0))
+        return ExpectedCounts(
+            layout, sum_by(rules, expected.rules, 0), sum_by(words, expected.words, 0)
+        )
 
 
-def _pair_shares(expected: Expected) -> Reals:
+def _pair_shares(expected: ExpectedCounts) -> Reals:
+    """Each state's share of the expected count of the two halves of its split."""
     totals, layout = expected.state_totals() + 1e-12, expected.layout
     pair = np.arange(layout.state_count) - layout.number % 2
     return np.asarray(totals / sum_by(pair, totals, 0)[pair])

@@ -1,12 +1,13 @@
-"""What each symbol of a grammar can derive without any words.
+"""Computes each nullable symbol's derivations of the empty string, for removing ε-rules.
 
-The chart has no empty spans. So a rule A → B C with an empty C becomes a unary rule A → B,
-which carries the sum, the best and the number of C's empty derivations.
+The chart has no empty spans. So if C can derive the empty string, the rule A → B C gains a unary
+variant A → B. That variant needs the total probability of C's empty derivations, the best of
+them, and their number.
 """
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from heapq import heappop, heappush
 from typing import NamedTuple
 
@@ -14,21 +15,13 @@ import numpy as np
 
 from chartparser.arrays import Reals
 from cython_ext import BudgetError
+from pcfg.partition import BinarisedRule, derivable, partition_function, rules_by_child
 
 MAX_EMPTY_NODES = 10_000
 _MAX_DERIVATIONS = 10**1000
-_MAX_NEWTON_STEPS = 200
 
 
-class ShortRule(NamedTuple):
-    """A rule with at most two children."""
-
-    parent: int
-    children: tuple[int, ...]
-    prob: float
-
-
-class Empty(NamedTuple):
+class EmptyDerivations(NamedTuple):
     """A symbol's derivations of the empty string."""
 
     prob: float
@@ -37,63 +30,29 @@ class Empty(NamedTuple):
     derivations: int | None  # None for infinitely many, or if they were not counted
 
 
-def derivable(rules: Sequence[ShortRule], given: Iterable[int] = ()) -> set[int]:
-    """The given symbols, and those with a rule all of whose children are derivable."""
-    waiting = _by_child(rules)
-    found = {*given, *(rule.parent for rule in rules if not rule.children)}
-    pending = list(found)
-    while pending:
-        for rule in waiting[pending.pop()]:
-            if rule.parent not in found and found.issuperset(rule.children):
-                found.add(rule.parent)
-                pending.append(rule.parent)
-    return found
+def empty_derivations(rules: Sequence[BinarisedRule], counted: bool) -> dict[int, EmptyDerivations]:
+    """Summarise the empty derivations of each nullable symbol, and count them if `counted`.
 
-
-def empty_derivations(rules: Sequence[ShortRule], counted: bool) -> dict[int, Empty]:
-    """Raises OverflowError if their weights have no finite sum, and BudgetError past a limit."""
+    Raises OverflowError if their weights have no finite sum, and BudgetError past a limit.
+    """
     nullable = derivable(rules)
     rules = [rule for rule in rules if nullable.issuperset(rule.children)]
     if not rules:
         return {}
-    best, counts, totals = _best(rules), _counts(rules) if counted else {}, least_solution(rules)
-    return {s: Empty(totals[s], *best[s], counts.get(s)) for s in nullable}
+    best, counts, totals = (
+        _best(rules),
+        _counts(rules) if counted else {},
+        partition_function(rules),
+    )
+    return {s: EmptyDerivations(totals[s], *best[s], counts.get(s)) for s in nullable}
 
 
-def least_solution(rules: Sequence[ShortRule]) -> dict[int, float]:
-    """Each symbol's total over its derivations by these rules, where every child has some.
+def empty_rule_counts(rules: Sequence[BinarisedRule], totals: Reals, uses: Reals) -> Reals:
+    """The expected count of each rule within empty subtrees, for EM.
 
-    That is the least solution of x = f(x), by Newton's method from 0 (Etessami & Yannakakis 2009).
+    `totals` is each symbol's probability of deriving the empty string, and `uses` is how often it
+    is expected at the root of an empty subtree.
     """
-    if not (symbols := sorted({rule.parent for rule in rules})):
-        return {}
-    from scipy.sparse import coo_array, eye_array, linalg
-
-    size, place = len(symbols), {symbol: i for i, symbol in enumerate(symbols)}
-    parents = np.array([place[rule.parent] for rule in rules])
-    left, right = np.array([[*map(place.get, rule.children), size, size][:2] for rule in rules]).T
-    probs, x = np.array([rule.prob for rule in rules]), np.r_[np.zeros(size), 1]
-    for _ in range(_MAX_NEWTON_STEPS):
-        gap = np.bincount(parents, probs * x[left] * x[right], size) - x[:size]
-        if (np.abs(gap) <= 1e-15 * np.bincount(parents) * x[:size]).all():
-            return dict(zip(symbols, x.tolist(), strict=False))
-        gradients = np.r_[probs * x[right], probs * x[left]]
-        jacobian = coo_array(
-            (gradients, (np.r_[parents, parents], np.r_[left, right])), (size + 1,) * 2
-        )
-        try:
-            x[:size] += linalg.splu((eye_array(size + 1) - jacobian).tocsc()).solve(np.r_[gap, 0])[
-                :size
-            ]
-        except RuntimeError:
-            break
-        if not ((x >= -1e-12) & (x < 2)).all():
-            break
-    raise OverflowError
-
-
-def empty_rule_counts(rules: Sequence[ShortRule], totals: Reals, uses: Reals) -> Reals:
-    """How often each rule is expected, if each symbol is to derive nothing this many times."""
     from scipy.sparse import coo_array, eye_array, linalg
 
     size, totals = len(totals), np.append(totals, 1)
@@ -106,9 +65,12 @@ def empty_rule_counts(rules: Sequence[ShortRule], totals: Reals, uses: Reals) ->
     return np.asarray(visits[parents] * shares)
 
 
-def _best(rules: list[ShortRule]) -> dict[int, tuple[float, tuple[int, ...]]]:
-    """Knuth's (1977) form of Dijkstra's algorithm. Of equally likely trees, the smallest wins."""
-    waiting, best = _by_child(rules), dict[int, tuple[float, tuple[int, ...]]]()
+def _best(rules: list[BinarisedRule]) -> dict[int, tuple[float, tuple[int, ...]]]:
+    """Find each symbol's best derivation, by Knuth's (1977) form of Dijkstra's algorithm.
+
+    Of equally likely trees, the smallest wins.
+    """
+    waiting, best = rules_by_child(rules), dict[int, tuple[float, tuple[int, ...]]]()
     sizes: dict[int, int] = {}
     agenda = sorted((-rule.prob, 1, rule) for rule in rules if not rule.children)
     while agenda:
@@ -125,9 +87,9 @@ def _best(rules: list[ShortRule]) -> dict[int, tuple[float, tuple[int, ...]]]:
     return best
 
 
-def _counts(rules: list[ShortRule]) -> dict[int, int]:
-    """Counts, for the symbols from which no cycle can be reached."""
-    waiting, unfinished = _by_child(rules), Counter(rule.parent for rule in rules)
+def _counts(rules: list[BinarisedRule]) -> dict[int, int]:
+    """Count each symbol's derivations. A symbol that reaches a cycle has no count."""
+    waiting, unfinished = rules_by_child(rules), Counter(rule.parent for rule in rules)
     ready, sums, counts = [rule for rule in rules if not rule.children], Counter[int](), {}
     for parent, children, _ in ready:  # the list grows
         sums[parent] += math.prod(sums[child] for child in children)
@@ -138,11 +100,3 @@ def _counts(rules: list[ShortRule]) -> dict[int, int]:
             counts[parent] = sums[parent]
             ready += [rule for rule in waiting[parent] if all(c in counts for c in rule.children)]
     return counts
-
-
-def _by_child(rules: Iterable[ShortRule]) -> defaultdict[int, list[ShortRule]]:
-    waiting = defaultdict(list)
-    for rule in rules:
-        for child in set(rule.children):
-            waiting[child].append(rule)
-    return waiting

@@ -16,12 +16,13 @@ from chartparser.parser import Parser
 from chartparser.scorers import RuleScorer
 from chartparser.symbols import SymbolTable
 from cython_ext import Grammar
+from pcfg.partition import BinarisedRule, partition_function
 from pcfg.rules import NEEDS_WEIGHTS, ContextFreeModel, RuleArrays, probability_facts
-from pcfg.text.empties import ShortRule, least_solution
-from pcfg.text.normal_form import KernelRule, NormalForm
+from pcfg.text.normal_form import ChartRule, NormalForm
 from pcfg.text.reading import read_rules
+from pcfg.text.rules import Child, TextRule, TextRules
 from pcfg.text.scorers import BestEmptiesScorer, ParseCounter
-from pcfg.text.writing import Child, TextRule, TextRules, rule_lines
+from pcfg.text.writing import rule_lines
 from treebanks import InputError
 from treebanks.errors import counted
 from treebanks.files import Source, name_of, read_lines, replacing
@@ -37,7 +38,7 @@ class TextGrammar(ContextFreeModel):
     """A grammar that someone wrote. Without weights it counts each sentence's parses.
 
     Args:
-        written: Its rules. `read`, `from_string` and `from_nltk` make a grammar of other sources.
+        written: Its rules. Most users call `read`, `from_string` or `from_nltk` instead.
 
     Example:
         >>> grammar = TextGrammar.from_string("X -> X X | 'la'")
@@ -59,17 +60,56 @@ class TextGrammar(ContextFreeModel):
 
     @classmethod
     def read(cls, source: Source, encoding: str = "utf-8") -> "TextGrammar":
-        """Read a grammar from a file, or from standard input for "-"."""
+        """Read a grammar from a file.
+
+        Args:
+            source: The file, or "-" for standard input.
+            encoding: Its encoding.
+
+        Returns:
+            The grammar.
+
+        Example:
+            >>> import pathlib, tempfile
+            >>> with tempfile.TemporaryDirectory() as folder:
+            ...     path = pathlib.Path(folder, "a.cfg")
+            ...     _ = path.write_text("S -> 'a' S | 'a'")
+            ...     TextGrammar.read(path)
+            <text grammar of 2 rules>
+        """
         return cls(read_rules(read_lines(source, encoding), name_of(source)))
 
     @classmethod
     def from_string(cls, text: str) -> "TextGrammar":
-        """Read a grammar from a string, with a rule on each line."""
+        """Read a grammar from a string.
+
+        Args:
+            text: The rules, one on each line.
+
+        Returns:
+            The grammar.
+
+        Example:
+            >>> TextGrammar.from_string("S -> 'a' S [0.25] | 'a' [0.75]")
+            <text grammar of 2 rules>
+        """
         return cls(read_rules(enumerate(text.split("\n"), start=1), "the grammar"))
 
     @classmethod
     def from_nltk(cls, grammar: "nltk.CFG") -> "TextGrammar":
-        """Take the rules of an nltk.PCFG or an nltk.CFG."""
+        """Convert one of NLTK's grammars.
+
+        Args:
+            grammar: An `nltk.PCFG` or an `nltk.CFG`.
+
+        Returns:
+            A grammar with the same rules.
+
+        Example:
+            >>> import nltk
+            >>> TextGrammar.from_nltk(nltk.CFG.fromstring("S -> 'a' S | 'a'"))
+            <text grammar of 2 rules>
+        """
         rules = [
             TextRule(
                 str(rule.lhs()),
@@ -94,17 +134,40 @@ class TextGrammar(ContextFreeModel):
         return "\n".join(rule_lines(self.written))
 
     def save(self, path: Source) -> None:
-        """Write it in NLTK's text format, in UTF-8."""
+        """Write the grammar in NLTK's text format, in UTF-8.
+
+        Args:
+            path: The file to write.
+
+        Example:
+            >>> import pathlib, tempfile
+            >>> with tempfile.TemporaryDirectory() as folder:
+            ...     TextGrammar.from_string("S -> 'a'").save(path := pathlib.Path(folder, "a.cfg"))
+            ...     path.read_text().splitlines()
+            ['%start S', "S -> 'a'"]
+        """
         with replacing(path) as file:
             file.write(f"{self}\n".encode())
 
     def parser_for(self, options: Options) -> tuple[Parser, Options]:
-        if options.root:  # any symbol can start a derivation
-            if options.root not in self._by_start:
-                self._by_start[options.root] = TextGrammar(
-                    self.written._replace(start=options.root)
-                )
-            return self._by_start[options.root].parser_for(replace(options, root=None))
+        """Choose the parser for these options. Any symbol of a text grammar can be their `root`.
+
+        Args:
+            options: How to parse.
+
+        Returns:
+            The parser, and the options that it still has to apply.
+
+        Example:
+            >>> grammar = TextGrammar.from_string("S -> N N\\nN -> 'owls'")
+            >>> parser, options = grammar.parser_for(Options(root="N"))
+            >>> parser is grammar.parser, options.root
+            (False, None)
+        """
+        if root := options.root:  # any symbol can start a derivation
+            if root not in self._by_start:
+                self._by_start[root] = TextGrammar(self.written._replace(start=root))
+            return self._by_start[root].parser_for(replace(options, root=None))
         return self._sampling_parser if self.decoder(options) == "sample" else self.parser, options
 
     @cached_property
@@ -117,17 +180,39 @@ class TextGrammar(ContextFreeModel):
         return replace(parser, grammar=grammar, scorer=scorer if self.weighted else parser.scorer)
 
     def word_chooser(self, decoder: Decoder) -> tuple[Parser, Decoder]:
+        """Choose the parser that picks a path through a word lattice.
+
+        Args:
+            decoder: The decoder that the user asked for.
+
+        Returns:
+            The parser and its decoder. A grammar without weights only accepts or rejects a path.
+
+        Example:
+            >>> TextGrammar.from_string("S -> 'a'").word_chooser("brackets")[1]
+            'viterbi'
+        """
         return super().word_chooser(decoder) if self.weighted else (self._recogniser, "viterbi")
 
     @cached_property
     def _recogniser(self) -> Parser:
-        """Every derivation has the weight 1, so the grammar only says which paths may win."""
+        """A parser that gives every derivation the weight 1, so it only accepts or rejects."""
         form = self._form
         grammar = _kernel_grammar(form, [rule._replace(best_prob=1) for rule in form.rules])
         lexicon = _lexicon(form, np.ones(len(form.leaves)))
         return Parser(grammar, self.symbols, lexicon)
 
     def binarised_rules(self) -> TextRules:
+        """List the distinct rules, with symbols spelled as in binarised trees.
+
+        Returns:
+            The rules, at their written length. Without weights, a symbol's are equally likely.
+
+        Example:
+            >>> grammar = TextGrammar.from_string("S -> 'a' S | 'a'")
+            >>> [rule.prob for rule in grammar.binarised_rules().rules]
+            [0.5, 0.5]
+        """
         rules = [
             TextRule(quote(parent), tuple(map(_quoted, children)), prob, 0)
             for (parent, children), prob in self.rule_probs.items()
@@ -135,20 +220,41 @@ class TextGrammar(ContextFreeModel):
         return TextRules(quote(self.written.start), rules, self.written.source)
 
     def textbook_rules(self) -> TextRules:
+        """List the rules as they were written.
+
+        Returns:
+            The start symbol and the rules.
+
+        Example:
+            >>> grammar = TextGrammar.from_string("S -> 'a' S [0.25] | 'a' [0.75]")
+            >>> [rule.prob for rule in grammar.textbook_rules().rules]
+            [0.25, 0.75]
+        """
         return self.written
 
     def rule_arrays(self) -> RuleArrays:
+        """Give the unary and binary rules of the normal form as arrays, for numerical work.
+
+        Returns:
+            The symbols and the probability of each rule, apart from those that give a word.
+
+        Raises:
+            InputError: If the grammar has no weights, or they have no finite sum.
+
+        Example:
+            >>> grammar = TextGrammar.from_string("S -> 'a' S [0.25] | 'a' [0.75]")
+            >>> grammar.rule_arrays().probs.tolist()  # the added start symbol's rule comes first
+            [1.0, 0.25]
+        """
         if not self.weighted:
             raise InputError(NEEDS_WEIGHTS)
         form = self._form
         tags = np.array([tag for tag, _ in form.leaves])
         word_masses = sum_by(tags, np.array([*form.leaves.values()]), form.tag_count)
-        rules = [
-            ShortRule(r.parent, (r.left, r.right)[: 1 + (r.right >= 0)], r.prob) for r in form.rules
-        ]
-        rules += [ShortRule(tag, (), mass) for tag, mass in enumerate(word_masses)]
+        rules = [rule.as_binarised() for rule in form.rules]
+        rules += [BinarisedRule(tag, (), mass) for tag, mass in enumerate(word_masses)]
         try:
-            solved = least_solution(rules)
+            solved = partition_function(rules)
         except OverflowError:
             raise InputError(
                 "the grammar's weights have no finite sum; make those of each symbol sum to 1"
@@ -159,6 +265,16 @@ class TextGrammar(ContextFreeModel):
         return RuleArrays(parents, lefts, rights, probs, masses, word_masses)
 
     def facts(self) -> Facts:
+        """Describe the grammar, as `dopkit.describe` does.
+
+        Returns:
+            Its kind, settings and size and, if it has weights, whether it is consistent.
+
+        Example:
+            >>> grammar = TextGrammar.from_string("S -> 'a' S [0.25] | 'a' [0.75]")
+            >>> grammar.facts()["probability"]
+            {'consistent': True, 'mass_of_finite_trees': 1.0, 'mean_length': 1.333333}
+        """
         facts: Facts = {
             "kind": "text grammar",
             "settings": {"start": self.written.start, "weighted": self.weighted},
@@ -195,7 +311,7 @@ def _lexicon(form: NormalForm, probs: Reals) -> PlainLexicon:
     return PlainLexicon([*form.words], form.tag_count, np.array([*form.leaves]), probs)
 
 
-def _kernel_grammar(form: NormalForm, rules: list[KernelRule]) -> Grammar:
+def _kernel_grammar(form: NormalForm, rules: list[ChartRule]) -> Grammar:
     probs, best_probs = [rule.prob for rule in rules], [rule.best_prob for rule in rules]
     try:
         return Grammar(len(form.symbols), form.root, [r[:3] for r in rules], probs, best_probs)

@@ -1,4 +1,4 @@
-"""Scorers for the two kinds of written grammar that are not quite a PCFG."""
+"""Scorers for two special cases: sampling with ε-rules, and grammars without weights."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,13 +13,13 @@ from chartparser.results import Parse
 from chartparser.scorers import RuleScorer
 from chartparser.symbols import SymbolTable
 from cython_ext import Forest, Grammar, RuleScores
-from pcfg.text.normal_form import KernelRule
+from pcfg.text.normal_form import ChartRule
 
 
 class _WholeGrammarScorer(RuleScorer):
-    """It takes a figure from the forest of all parses, whichever grammar found the tree."""
+    """A scorer that parses again with the whole grammar, to sum or count over all parses."""
 
-    def __init__(self, grammar: Grammar, symbols: SymbolTable, rules: Sequence[KernelRule]) -> None:
+    def __init__(self, grammar: Grammar, symbols: SymbolTable, rules: Sequence[ChartRule]) -> None:
         self._grammar, self._symbols, self._rules = grammar, symbols, rules
 
     def _forest(self, lookup: Lookup, options: Options) -> Forest:
@@ -27,10 +27,11 @@ class _WholeGrammarScorer(RuleScorer):
 
 
 class BestEmptiesScorer(_WholeGrammarScorer):
-    """For sampling from a grammar with empty rules.
+    """For sampling from a grammar with ε-rules.
 
-    A tree shows only the best of its empty subtrees, so only that one may win votes for it. The
-    sentence's probability still sums over them all.
+    An output tree shows the best empty subtree of each nullable symbol, so samples are drawn with
+    that subtree's probability alone. This scorer restores the sentence's probability, which sums
+    over all empty subtrees.
     """
 
     def amend(self, parse: Parse, lookup: Lookup, options: Options) -> Parse:
@@ -47,7 +48,10 @@ class ParseCounter(_WholeGrammarScorer):
         return replace(parse.with_logs(lambda _: None), brackets=None, parse_count=count)
 
     def _count_parses(self, forest: Forest) -> int | Literal["infinite"]:
-        """The inside recurrence in Python's integers. Every item of the forest is in a parse."""
+        """Count by the inside algorithm, in Python's unbounded integers.
+
+        Every item of the forest is part of some parse, so any cycle makes the count infinite.
+        """
         items, edges = forest.item_table, forest.edge_table
         counts = np.ones(len(items) + 1, object)  # the last stands for a child of −1
         for item in reversed(range(len(items))):

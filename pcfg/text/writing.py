@@ -1,45 +1,23 @@
-"""Written grammars, and the writer of NLTK's text format. text_reading.py has the reader.
+"""Writes a grammar in NLTK's text format. reading.py has the reader.
 
-The writer keeps to what NLTK takes, and writes any other
-character by its code point, as in PRP_x24_.
+A character that NLTK would refuse is written as its code point, so PRP$ becomes PRP_x24_.
 """
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
+
+from pcfg.text.rules import Child, TextRule, TextRules
 
 _ESCAPE = re.compile(r"_x(?!D[89A-F].._)([0-9A-F]{2,5})_")
 _UNFIT_IN_SYMBOL = re.compile(r"^[-^]|[^\w/^-]|_(?=x[0-9A-F]{2})")
 _UNFIT_IN_WORD = re.compile(r"_(?=x[0-9A-F]{2})")
 
 
-class Child(NamedTuple):
-    name: str
-    is_word: bool
-
-
-class TextRule(NamedTuple):
-    parent: str
-    children: tuple[Child, ...]
-    prob: float | None
-    line: int
-
-
-class TextRules(NamedTuple):
-    start: str
-    rules: list[TextRule]
-    source: str
-
-    @property
-    def weighted(self) -> bool:
-        return self.rules[0].prob is not None
-
-
 def rule_lines(grammar: TextRules) -> Iterator[str]:
-    """The start symbol's rules first, and each symbol's likeliest first."""
+    """The lines of the file: the start symbol's rules first, and each symbol's likeliest first."""
     yield f"%start {_escaped(grammar.start, _UNFIT_IN_SYMBOL)}"
     by_parent = defaultdict(list, {grammar.start: list[TextRule]()})
     for rule in grammar.rules:
@@ -47,9 +25,8 @@ def rule_lines(grammar: TextRules) -> Iterator[str]:
     for parent, rules in by_parent.items():
         for _, children, prob, _ in sorted(rules, key=lambda rule: -(rule.prob or 0)):
             weight = [] if prob is None else [f"[{np.format_float_positional(prob, trim='0')}]"]
-            yield " ".join(
-                [_escaped(parent, _UNFIT_IN_SYMBOL), "->", *map(_spelled, children), *weight]
-            )
+            left = _escaped(parent, _UNFIT_IN_SYMBOL)
+            yield " ".join([left, "->", *map(_spelled, children), *weight])
 
 
 def _spelled(child: Child) -> str:
@@ -64,4 +41,5 @@ def _escaped(name: str, unfit: re.Pattern[str]) -> str:
 
 
 def unescaped(name: str) -> str:
+    """Restore the characters that were written as code points."""
     return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), name)

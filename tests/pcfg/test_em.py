@@ -1,4 +1,4 @@
-"""Inside-outside training, against enumeration and against the likelihood's own slopes."""
+"""Inside-outside training, against enumeration and against the likelihood's own gradients."""
 
 import itertools
 import math
@@ -76,7 +76,7 @@ def test_expected_counts_match_enumeration(loops, bracketed):
     assert narrowed > 3 or not bracketed
 
 
-def test_expected_counts_with_unary_cycles_are_the_likelihoods_slopes(loops):
+def test_expected_counts_with_unary_cycles_are_the_likelihoods_gradients(loops):
     cases = [case for seed in range(40) if textbook_cky(case := random_case(seed, cycles=True))]
     for case in cases:
         counts = loops.expected_counts(*case.kernel_input())[1]
@@ -101,10 +101,10 @@ def test_written_rules_are_counted_through_long_empty_and_cyclic_ones():
         grammar = TextGrammar(em.written(probs))
         return sum(grammar.parse(text).sentence_log_prob for text in texts)
 
-    found = em.expect(em.first_probs, [Example(text.split()) for text in texts])
-    assert found.log_probs.sum() == approx(likelihood(em.first_probs))
-    for count, nudge in zip(found.counts, np.eye(len(em.first_probs)), strict=True):
-        change = likelihood(em.first_probs * np.exp(-1e-6 * nudge)) - likelihood(em.first_probs)
+    found = em.expect(em.initial_probs, [Example(text.split()) for text in texts])
+    assert found.log_probs.sum() == approx(likelihood(em.initial_probs))
+    for count, nudge in zip(found.counts, np.eye(len(em.initial_probs)), strict=True):
+        change = likelihood(em.initial_probs * np.exp(-1e-6 * nudge)) - likelihood(em.initial_probs)
         assert count == approx(change / -1e-6, abs=1e-4)
 
 
