@@ -5,7 +5,8 @@ from ngrams.collocations.ranking import Collocation, collocations
 from ngrams.grammar.model import from_grammar
 from ngrams.loading import load
 from ngrams.model import WordModel
-from ngrams.scoring import Perplexity, SentenceScore, perplexity, score
+from ngrams.results import Perplexity, SentenceScore
+from ngrams.scoring import perplexity, score
 from ngrams.training import train
 
 __all__ = [

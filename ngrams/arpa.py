@@ -1,4 +1,7 @@
-"""The ARPA text format of back-off models. Its logs are in base 10, with −99 for that of zero."""
+"""Reads and writes back-off models in the ARPA text format, which KenLM and SRILM use too.
+
+Its logarithms are in base 10, and −99 stands for the logarithm of zero.
+"""
 
 import math
 import re
@@ -28,6 +31,7 @@ def write(tables: Tables, path: Source) -> None:
 
 
 def pieces(tables: Tables) -> Iterator[str]:
+    """The text of the file, in chunks."""
     words, levels = np.array(tables.words, object), tables.levels
     yield "\\data\\\n"
     yield from (f"ngram {n}={len(level.keys)}\n" for n, level in enumerate(levels, start=1))
@@ -121,6 +125,7 @@ class _Reader:
 
 
 def read(lines: Iterable[tuple[int, str]], name: str) -> Tables:
+    """Read numbered lines. `name` is that of the file, for messages."""
     reader = _Reader(lines, name)
     sections, words = reader.sections(), list(reader.numbers)
     if (other := reader.numbers.get("<UNK>")) and UNKNOWN not in sections[0].grams:
@@ -135,7 +140,11 @@ def read(lines: Iterable[tuple[int, str]], name: str) -> Tables:
 
 
 def _tables(words: list[str], sections: list[_Section], name: str) -> Tables:
-    """A pruned file may lack the history of a listed n-gram. It is added, as it backs off."""
+    """Build the tables from the sections of a file.
+
+    A pruned file may list *a b c* without its history *a b*. The history is then added, with the
+    probability that backing off would give it.
+    """
     tables, backoffs = Tables(words, []), np.zeros(0)
     places = [section.grams[:, 0].astype(np.int64) for section in sections]
     for n, section in enumerate(sections):

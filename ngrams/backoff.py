@@ -1,4 +1,4 @@
-"""An n-gram model that looks its probabilities up in tables."""
+"""The back-off n-gram model, which looks its probabilities up in tables (see tables.py)."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -12,7 +12,7 @@ from ngrams.tables import Tables
 @component("back-off model")
 @dataclass(frozen=True)
 class BackoffParameters:
-    """All that is in its file."""
+    """The contents of a back-off model's file."""
 
     tables: Annotated[Tables, "tables"]
     smoothing: Annotated[str, "smoothing"]

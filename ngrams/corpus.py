@@ -1,4 +1,4 @@
-"""A text as one array of numbers."""
+"""Stores a text as one array of word ids, and cuts that into n-grams."""
 
 from array import array
 from collections import defaultdict
@@ -28,7 +28,7 @@ class Corpus(NamedTuple):
 
     @classmethod
     def of(cls, sentences: Sentences, lower: bool = False) -> "Corpus":
-        """Empty sentences are left out, and accents are composed."""
+        """Number the words. Empty sentences are left out, and words are normalised to NFC."""
         numbers = defaultdict(count(len(MARKS)).__next__, zip(MARKS, count()))
         ids, number_of, total = array("i"), numbers.__getitem__, 0
         for sentence in sentences:
@@ -42,13 +42,14 @@ class Corpus(NamedTuple):
         return corpus
 
     def merged(self, spell: Callable[[str], str]) -> "Corpus":
+        """Respell each word, and give one id to words that then look the same."""
         numbers: dict[str, int] = {}
         images = [numbers.setdefault(spell(word), len(numbers)) for word in self.words]
         return Corpus(list(numbers), np.array(images, np.intc)[self.ids])
 
 
 def unmarked(sentence: Sequence[str]) -> Sequence[str]:
-    """Text that was made for other toolkits may have the marks around each sentence already."""
+    """Remove <s> and </s>, which text that was made for other toolkits may have already."""
     if isinstance(sentence, str):
         raise InputError(f"a sentence must be a list of tokens, not the string {sentence[:40]!r}")
     if len(sentence) and (sentence[0] == MARKS[START] or sentence[-1] == MARKS[END]):
@@ -57,7 +58,7 @@ def unmarked(sentence: Sequence[str]) -> Sequence[str]:
 
 
 def grams_of(ids: Ints, order: int) -> Ints:
-    """A row for each word and each END: the words before it, and then itself.
+    """Make a row for each word and each END: its history, padded with NO_WORD, and then itself.
 
     >>> grams_of(np.array([START, 7, END]), 3).tolist()
     [[-1, 1, 7], [1, 7, 2]]

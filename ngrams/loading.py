@@ -1,6 +1,7 @@
-"""Opening an n-gram model."""
+"""Opens an n-gram model, from a model file or an ARPA file."""
 
 from collections.abc import Iterable
+from typing import NoReturn
 
 from chartparser.storage import is_model_file, load_saved
 from ngrams import arpa, backoff
@@ -10,23 +11,36 @@ from treebanks.files import Source, name_of, read_lines
 
 
 def load(path: Source, encoding: str = "utf-8") -> WordModel:
-    """A model file, or an ARPA file in the given encoding."""
+    """Open an n-gram model.
+
+    Args:
+        path: A model file or an ARPA file.
+        encoding: The encoding of an ARPA file.
+
+    Returns:
+        The model.
+
+    Example:
+        >>> import ngrams, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     ngrams.train([["owls", "hunt"]]).save(f"{folder}/owls.arpa")
+        ...     load(f"{folder}/owls.arpa")
+        <3-gram model of 2 words>
+    """
     if not is_model_file(path):
         return from_arpa(read_lines(path, encoding), name_of(path))
 
-    def refusal(kind: str) -> InputError:
-        return InputError(
+    def refuse(kind: str) -> NoReturn:
+        raise InputError(
             f"{path} is a model of the kind {kind!r}, not an n-gram model; "
             "if a later version wrote it, upgrade dopkit"
         )
 
-    def refuse(kind: str) -> None:
-        raise refusal(kind)
-
     if not isinstance(model := load_saved(path, refuse), WordModel):
-        raise refusal(model.kind)
+        refuse(model.kind)
     return model
 
 
 def from_arpa(lines: Iterable[tuple[int, str]], name: str) -> WordModel:
+    """Make a model from the numbered lines of an ARPA file."""
     return backoff.BackoffModel(backoff.BackoffParameters(arpa.read(lines, name), "not known"))

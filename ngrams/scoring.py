@@ -1,45 +1,31 @@
-"""The probability of a text under an n-gram model or a grammar."""
+"""Computes the probability of a text under an n-gram model or a grammar.
+
+N-gram models and PCFGs score word by word, by the chain rule. Other grammars, such as DOP, give
+only the probability of the whole sentence, summed over its parses.
+"""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice, repeat
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from chartparser.arrays import Reals
 from chartparser.pools import Threads, thread_count
 from cython_ext import BudgetError
 from ngrams.corpus import START, UNKNOWN, Corpus, Sentences, grams_of, unmarked
-from ngrams.grammar.prefixes import Prefixes, Tags
+from ngrams.grammar.prefixes import PrefixScorer, Tags
 from ngrams.model import WordModel
+from ngrams.results import Perplexity, SentenceScore
 from pcfg import Model, Options
 from treebanks import InputError
 from treebanks.tokens import check_token, normalise
 
+__all__ = ["Perplexity", "SentenceScore", "perplexity", "score"]
+
 _NGRAM_BATCH, _GRAMMAR_BATCH = 20_000, 200  # sentences
-MAX_WORK = 3e11  # rules × words³ for exact scores: 275 words, 10 s and 1 GB with CRAFT's grammar
-
-
-class SentenceScore(NamedTuple):
-    tokens: Sequence[str]
-    unseen: list[bool]  # [token]
-    log_prob: float | None  # None for a sentence that is empty, or that has a `reason`
-    log_probs: Reals | None = None  # [token, then the end] if the model goes word by word
-    exact: bool = True  # if not, `log_prob` is a lower bound
-    reason: str | None = None  # why it could not be scored
-    spellings: list[float] | None = None  # [token] log P(word | <unk>), if the above leave it out
-
-    @property
-    def spelling_log_prob(self) -> float:
-        return math.fsum(self.spellings or ())
-
-    @property
-    def surprisals(self) -> list[float] | None:
-        """In bits. Under a grammar, they are NaN after a word that cannot come."""
-        return None if self.log_probs is None else (0 - self.log_probs / math.log(2)).tolist()
+# The limit on rules × words³. With CRAFT's grammar that is 275 words, which take 10 s and 1 GB.
+MAX_WORK = 3e11
 
 
 def score(
@@ -48,9 +34,22 @@ def score(
     jobs: int = 1,
     tags: Iterable[Tags] | None = None,
 ) -> Iterator[SentenceScore]:
-    """A score for each list of tokens, lazily and in order.
+    """Compute the probability of each sentence and, where the model can, of each word.
 
-    `jobs` serves grammars only, and so do each sentence's `tags`, to which its parses are held.
+    Args:
+        model: An n-gram model, or any grammar but an ensemble.
+        sentences: Lists of tokens.
+        jobs: How many threads a grammar uses.
+        tags: For a grammar, the tags to which each sentence's parses are constrained.
+
+    Yields:
+        A score for each sentence, in order.
+
+    Example:
+        >>> import ngrams
+        >>> model = ngrams.train([["owls", "hunt"], ["owls", "sleep"]], 2, "mle")
+        >>> [each.surprisals for each in score(model, [["owls", "sleep"]])]
+        [[0.0, 1.0, 0.0]]
     """
     if isinstance(model, WordModel):
         stream = map(unmarked, sentences)
@@ -82,11 +81,11 @@ def _by_ngrams(model: WordModel, batch: list[Sequence[str]]) -> Iterator[Sentenc
 def _grammar_scorer(model: Model) -> Callable[[tuple[Sequence[str], Tags]], SentenceScore]:
     if not (scorer := model.parser.scorer):
         raise InputError("an ensemble gives a sentence no probability; use a PCFG or DOP model")
-    return partial(_by_grammar, model, Prefixes(model) if scorer.is_context_free else None)
+    return partial(_by_grammar, model, PrefixScorer(model) if scorer.is_context_free else None)
 
 
 def _by_grammar(
-    model: Model, prefixes: Prefixes | None, sentence: tuple[Sequence[str], Tags]
+    model: Model, prefixes: PrefixScorer | None, sentence: tuple[Sequence[str], Tags]
 ) -> SentenceScore:
     tokens, tags = sentence
     if tags is not None and len(tags) != len(tokens):
@@ -113,81 +112,23 @@ def _by_grammar(
     )
 
 
-@dataclass
-class Mean:
-    """Over words and the ends of sentences."""
-
-    log_prob: float = 0.0
-    events: int = 0
-
-    def add(self, log_prob: float, events: int) -> None:
-        self.log_prob += log_prob
-        self.events += events
-
-    @property
-    def cross_entropy(self) -> float | None:
-        """In bits. None if there are no words, or if a grammar came to a halt before some."""
-        if not self.events or math.isnan(self.log_prob):
-            return None
-        return 0 - self.log_prob / self.events / math.log(2)
-
-    @property
-    def perplexity(self) -> float | None:
-        bits = self.cross_entropy
-        return None if bits is None else math.inf if bits > 1000 else 2**bits
-
-
-@dataclass
-class Perplexity:
-    """docs/ngrams.md explains what each mean is good for."""
-
-    sentences: int = 0
-    words: int = 0
-    unseen_words: int = 0
-    impossible_sentences: int = 0
-    left_out: int = 0  # sentences that could not be scored, and are in no other figure
-    exact: bool = True  # if not, perplexities are upper bounds
-    all_words: Mean = field(default_factory=Mean)  # unseen words pay for their spelling
-    unseen_as_unk: Mean = field(default_factory=Mean)  # they do not; only of n-gram models
-    seen_words: Mean = field(default_factory=Mean)
-    seen_sentences: Mean = field(default_factory=Mean)
-
-    def add(self, score: SentenceScore) -> None:
-        self.left_out += score.reason is not None
-        if score.log_prob is None:
-            return
-        events, unseen = len(score.tokens) + 1, sum(score.unseen)
-        self.sentences += 1
-        self.words += len(score.tokens)
-        self.unseen_words += unseen
-        self.impossible_sentences += score.log_prob == -math.inf
-        self.exact &= score.exact
-        self.all_words.add(score.log_prob + score.spelling_log_prob, events)
-        if score.spellings is not None:
-            self.unseen_as_unk.add(score.log_prob, events)
-        if not unseen:
-            self.seen_sentences.add(score.log_prob, events)
-        if score.log_probs is not None:
-            pairs = zip(score.log_probs.tolist(), [*score.unseen, False], strict=True)
-            seen = [log_prob for log_prob, is_new in pairs if not is_new]
-            self.seen_words.add(sum(seen), len(seen))
-
-    def record(self) -> dict[str, Any]:
-        """The fields of `dopkit ngram score --format json`."""
-        record = {name: x for name, x in vars(self).items() if not isinstance(x, Mean)}
-        record["log_prob"] = self.all_words.log_prob
-        for suffix, mean in {
-            "": self.all_words,
-            "_unseen_as_unk": self.unseen_as_unk,
-            "_seen_words": self.seen_words,
-            "_seen_sentences": self.seen_sentences,
-        }.items():
-            record[f"cross_entropy{suffix}"] = mean.cross_entropy
-            record[f"perplexity{suffix}"] = mean.perplexity
-        return record
-
-
 def perplexity(model: WordModel | Model, sentences: Sentences, jobs: int = 1) -> Perplexity:
+    """Compute a model's perplexity on a text.
+
+    Args:
+        model: An n-gram model, or any grammar but an ensemble.
+        sentences: Lists of tokens.
+        jobs: How many threads a grammar uses.
+
+    Returns:
+        The counts of words and sentences, and the perplexity under four ways to treat unseen words.
+
+    Example:
+        >>> import ngrams
+        >>> model = ngrams.train([["owls", "hunt"], ["owls", "sleep"]], 2, "mle")
+        >>> round(perplexity(model, [["owls", "hunt"]]).all_words.perplexity, 2)
+        1.26
+    """
     total = Perplexity()
     for each in score(model, sentences, jobs):
         total.add(each)

@@ -3,7 +3,8 @@
     P(w | h) = the n-gram's own probability, if it is listed
              = backoff(h) · P(w | h without its first word), if not
 
-An interpolated model lists the whole mixture, and its back-off weight is the shorter history's.
+An interpolated model fits this form too. A listed n-gram holds the whole mixture, and backoff(h)
+is the weight that the mixture gives to the shorter history.
 """
 
 from dataclasses import dataclass
@@ -17,12 +18,14 @@ from ngrams import trie
 from ngrams.corpus import MARKS
 
 MAX_ORDER = 12
-_ROUNDING = 1e-12  # a mass under this is none
+_ROUNDING = 1e-12  # a smaller probability mass is a rounding error
 
 
 @component("n-gram level")
 @dataclass(frozen=True)
 class Level:
+    """The n-grams of one length."""
+
     keys: Annotated[Ints, "keys"]  # as in trie.py
     log_probs: Annotated[Reals, "log_probs"]
     # [n-gram of the level before]; the first level has none
@@ -36,6 +39,7 @@ class Tables:
     levels: Annotated[list[Level], "levels"]
 
     def check(self) -> None:
+        """Raise ValueError if the tables are damaged."""
         size, histories = len(self.words), 1
         if not 1 <= len(self.levels) <= MAX_ORDER or len(self.levels[0].keys) != size:
             raise ValueError("the first level must have every word")
@@ -53,6 +57,7 @@ class Tables:
         return [level.keys for level in self.levels]
 
     def log_probs(self, grams: Ints) -> Reals:
+        """The log probability of the last word of each row, given the others."""
         words = grams[:, -1]
         log_probs: Reals = self.levels[0].log_probs[words]
         for length, level in enumerate(self.levels[1 : grams.shape[1]], start=1):
@@ -72,11 +77,11 @@ def level_of(keys: Ints, probs: Reals, backoffs: Reals) -> Level:
         return Level(keys, np.log(probs), np.log(backoffs))
 
 
-def backing_off(histories: Ints, probs: Reals, lower: Reals, count: int) -> tuple[Reals, Reals]:
-    """The weights that make each of `count` histories sum to 1, and the listed probabilities.
+def backoff_weights(histories: Ints, probs: Reals, lower: Reals, count: int) -> tuple[Reals, Reals]:
+    """Compute the back-off weights that make each of `count` histories sum to 1.
 
-    lower: each n-gram's probability under the shorter history. Where that leaves nothing to back
-    off to, the listed n-grams get all of the mass.
+    `lower` is each n-gram's probability under the shorter history. If there is nothing to back off
+    to, the listed n-grams are scaled up to 1, so their probabilities are returned as well.
     """
     listed, room = sum_by(histories, probs, count), 1 - sum_by(histories, lower, count)
     is_full = (room < _ROUNDING) | (1 - listed < _ROUNDING)

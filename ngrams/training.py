@@ -1,4 +1,4 @@
-"""Training an n-gram model on a text."""
+"""Trains an n-gram model: counts a text's n-grams, and smooths the counts."""
 
 from typing import Any, Literal, get_args
 
@@ -32,14 +32,24 @@ def train(
     held_out: Sentences | None = None,
     **settings: Any,
 ) -> WordModel:
-    """Train on lists of tokens. The order is 3 by default, and 2 for similarity.
+    """Train an n-gram model on a text.
 
-    held_out: text to fit the weights of interpolation on.
-    settings: for similarity, its neighbours, max_distance, beta and gamma.
+    Args:
+        sentences: Lists of tokens.
+        order: The length of the n-grams. By default 3, or 2 for "similarity".
+        smoothing: "kneser-ney", "katz", "interpolation", "interpolation-fixed", "similarity", or
+            "mle" for none.
+        held_out: For interpolation, the text to fit its weights on. By default, a tenth of the
+            sentences.
+        **settings: For "similarity", any of `neighbours`, `max_distance`, `beta` and `gamma`.
 
-    >>> model = train([["owls", "hunt"], ["owls", "sleep"]], 2, "mle")
-    >>> model.prob("hunt", ["owls"])
-    0.5
+    Returns:
+        The model.
+
+    Example:
+        >>> model = train([["owls", "hunt"], ["owls", "sleep"]], 2, "mle")
+        >>> model.prob("hunt", ["owls"])
+        0.5
     """
     order = (2 if smoothing == "similarity" else 3) if order is None else order
     _check(order, smoothing, held_out is not None, list(settings))

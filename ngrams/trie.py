@@ -1,8 +1,9 @@
-"""Sets of n-grams as sorted arrays, one for each length, and counting in them.
+"""Counts and finds n-grams in a trie, stored as one sorted array of keys for each length.
 
-An n-gram's key is the place of its first n − 1 words in the level before, times the size of the
-vocabulary, plus its last word. So those that share a history lie together. The first level has
-every word, at its own number.
+If *old owls* is bigram 7, *hunt* is word 5 and there are 100 words, then the key of *old owls
+hunt* is 7 · 100 + 5. So n-grams that share a history lie together, and binary search finds them.
+The array for one length is a *level*, and an index into it is a *place*. The first level has
+every word, at its own id.
 """
 
 from collections.abc import Iterator, Sequence
@@ -17,10 +18,12 @@ from ngrams.corpus import NO_WORD, START
 ABSENT = -1
 
 
-class Counted(NamedTuple):
+class NgramCounts(NamedTuple):
+    """The n-grams of one length, with their counts."""
+
     keys: Ints
     counts: Ints
-    suffixes: Ints  # the place of the last n − 1 words in the level before
+    suffixes: Ints  # the index, in the level before, of each n-gram's last n − 1 words
 
 
 def keys_of(histories: Ints, words: Ints, size: int) -> Ints:
@@ -28,7 +31,7 @@ def keys_of(histories: Ints, words: Ints, size: int) -> Ints:
 
 
 def find(levels: Sequence[Ints], grams: Ints) -> Ints:
-    """The place of each row in its level, or ABSENT. The row of no words has the place 0."""
+    """Find the place of each row of words in its level, or ABSENT. The empty row is at 0."""
     places = grams[:, 0] if grams.shape[1] else np.zeros(len(grams), int)
     for keys, words in zip(levels[1:], grams.T[1:], strict=False):
         places = extend(keys, places, words, len(levels[0]))
@@ -52,24 +55,27 @@ def spelled_out(levels: Sequence[Ints], places: Ints) -> Ints:
     return grams
 
 
-def count_levels(ids: Ints, size: int, least: int = 1) -> Iterator[Counted]:
-    """Without end. No n-gram holds NO_WORD, goes on to a START, or has a part that is rarer than
-    `least`."""
+def count_levels(ids: Ints, size: int, min_count: int = 1) -> Iterator[NgramCounts]:
+    """Count the unigrams, then the bigrams, and so on without end.
+
+    An n-gram is skipped if it contains NO_WORD, runs into the next sentence, or has a part that
+    occurs less than `min_count` times.
+    """
     counts = np.bincount(ids[ids > NO_WORD], minlength=size)
-    level, places = Counted(np.arange(size), counts, np.zeros(size, np.intc)), ids
+    level, places = NgramCounts(np.arange(size), counts, np.zeros(size, np.intc)), ids
     while True:
         yield level
-        is_whole = np.append(level.counts >= least, False)[places]
+        is_whole = np.append(level.counts >= min_count, False)[places]
         ends = np.flatnonzero(is_whole[:-1] & is_whole[1:] & (ids[1:] != START)) + 1
         keys, found, counts = distinct(keys_of(places[ends - 1], ids[ends], size))
-        level = Counted(keys, counts, np.empty(len(keys), np.intc))
+        level = NgramCounts(keys, counts, np.empty(len(keys), np.intc))
         level.suffixes[found] = places[ends]
         places = np.full(len(ids), ABSENT, np.intc)
         places[ends] = found
 
 
-def count_up_to(order: int, ids: Ints, size: int) -> list[Counted]:
-    """For a model that predicts words: START has no count of its own."""
+def count_up_to(order: int, ids: Ints, size: int) -> list[NgramCounts]:
+    """Count the n-grams of each length. <s> is never predicted, so its unigram count is 0."""
     levels = list(islice(count_levels(ids, size), order))
     levels[0].counts[START] = 0
     return levels

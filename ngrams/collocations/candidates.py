@@ -1,4 +1,4 @@
-"""Which words count as occurring together, and how often they do."""
+"""Finds and counts candidate collocations: adjacent words, pairs in a window, and phrases."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
@@ -13,18 +13,18 @@ from ngrams import trie
 from ngrams.corpus import END, NO_WORD, START, Corpus
 
 RIGID_SHARE = 0.75
-LONGEST_PHRASE = 12
+MAX_PHRASE_LENGTH = 12
 
 
-class Tally(NamedTuple):
-    """Distinct rows of words, in rising order."""
+class RowCounts(NamedTuple):
+    """Distinct rows of word ids, sorted, each with its count."""
 
     rows: Ints
     counts: Ints
 
 
 def row_keys(columns: Iterable[Ints], size: int) -> Ints:
-    """Numbers that are equal where the rows are, and rise as they do."""
+    """Pack each row of word ids into one integer, which sorts as the row does."""
     keys, *others = columns
     room = size
     for column in others:
@@ -34,27 +34,28 @@ def row_keys(columns: Iterable[Ints], size: int) -> Ints:
     return keys
 
 
-def tally(columns: Sequence[Ints], size: int) -> Tally:
+def count_rows(columns: Sequence[Ints], size: int) -> RowCounts:
+    """Count the distinct rows. `size` is that of the vocabulary."""
     keys = row_keys(columns, size)
     if size ** len(columns) >> 62:
         _, firsts, counts = np.unique(keys, return_index=True, return_counts=True)
-        return Tally(np.column_stack([column[firsts] for column in columns]), counts)
+        return RowCounts(np.column_stack([column[firsts] for column in columns]), counts)
     return _unpacked(keys, len(columns), size)
 
 
-def _unpacked(keys: Ints, width: int, size: int) -> Tally:
-    """Sorts the keys in place, since those of a wide window fill most of the memory."""
+def _unpacked(keys: Ints, width: int, size: int) -> RowCounts:
+    """Count packed rows. It sorts them in place, because a wide window's fill most of memory."""
     keys.sort()
     firsts = np.flatnonzero(np.r_[len(keys) > 0, keys[1:] != keys[:-1]])
     counts, keys = np.diff(firsts, append=len(keys)).astype(np.intc), keys[firsts]
     rows = np.empty((len(keys), width), np.intc)
     for column in reversed(range(width)):
         np.divmod(keys, size, out=(keys, rows[:, column]), casting="unsafe")
-    return Tally(rows, counts)
+    return RowCounts(rows, counts)
 
 
 def _within_sentences(ids: Ints, longest: int) -> Iterator[Ints]:
-    """For each length from 2 on: where that many words start with no sentence end among them."""
+    """For each length from 2 to `longest`, where a run of so many words starts in a sentence."""
     is_word = (ids != START) & (ids != END)
     fits = is_word
     for distance in range(1, longest):
@@ -62,12 +63,14 @@ def _within_sentences(ids: Ints, longest: int) -> Iterator[Ints]:
         yield np.flatnonzero(fits)
 
 
-def adjacent(corpus: Corpus, length: int) -> Tally:
+def adjacent(corpus: Corpus, length: int) -> RowCounts:
+    """Count the n-grams of one length."""
     *_, starts = _within_sentences(corpus.ids, length)
-    return tally([corpus.ids[starts + i] for i in range(length)], len(corpus.words))
+    return count_rows([corpus.ids[starts + i] for i in range(length)], len(corpus.words))
 
 
-def in_window(corpus: Corpus, window: int) -> Tally:
+def in_window(corpus: Corpus, window: int) -> RowCounts:
+    """Count the ordered pairs that lie within `window` words of one sentence."""
     ids, size = corpus.ids, len(corpus.words)
     keys, end = np.empty(sum(map(len, _within_sentences(ids, window))), np.int64), 0
     for distance, starts in enumerate(_within_sentences(ids, window), start=1):
@@ -77,46 +80,51 @@ def in_window(corpus: Corpus, window: int) -> Tally:
 
 
 @cache
-def fits(label: str, pattern: str) -> bool:
-    """
-    >>> fits("NNS", "JJ|NN*"), fits("NNS", "NN")
+def matches(label: str, pattern: str) -> bool:
+    """Whether a label matches a pattern, which may have alternatives and wildcards.
+
+    >>> matches("NNS", "JJ|NN*"), matches("NNS", "NN")
     (True, False)
     """
     return any(fnmatchcase(label, own) for own in pattern.split("|"))
 
 
-def by_pattern(corpus: Corpus, tags: Corpus, patterns: Sequence[Sequence[str]]) -> Tally:
+def by_pattern(corpus: Corpus, tags: Corpus, patterns: Sequence[Sequence[str]]) -> RowCounts:
+    """Count the n-grams whose tags match one of the patterns."""
     length = len(patterns[0])
     *_, starts = _within_sentences(corpus.ids, length)
     wanted = np.zeros(len(starts), bool)
     for pattern in patterns:
-        allowed = (np.array([fits(tag, own) for tag in tags.words]) for own in pattern)
+        allowed = (np.array([matches(tag, own) for tag in tags.words]) for own in pattern)
         wanted |= np.all([own[tags.ids[starts + i]] for i, own in enumerate(allowed)], axis=0)
-    return tally([corpus.ids[starts[wanted] + i] for i in range(length)], len(corpus.words))
+    return count_rows([corpus.ids[starts[wanted] + i] for i in range(length)], len(corpus.words))
 
 
 def rigid_phrases(
-    corpus: Corpus, least: int, is_barrier: Flags
-) -> Iterator[tuple[Ints, list[trie.Counted]]]:
-    """As in the second stage of Smadja's (1993) Xtract: a pair that is commoner than chance grows
-    for as long as one word stands beside it in three quarters of its occurrences, and is
-    no barrier.
+    corpus: Corpus, min_count: int, is_barrier: Flags
+) -> Iterator[tuple[Ints, list[trie.NgramCounts]]]:
+    """Find rigid phrases, as in the second stage of Smadja's (1993) Xtract.
 
-    Gives the places of the phrases that grow no further, with the levels up to their own.
+    If *Dow Jones* is commoner than chance, and *average* follows it three times in four, it grows
+    into *Dow Jones average*, and so on. No phrase grows across a word flagged in `is_barrier`.
+
+    Yields:
+        For each length, the indices of the phrases that grow no further, and the n-gram counts up
+        to that length.
     """
     size = len(corpus.words)
     ids = np.where(
         (corpus.ids == START) | (corpus.ids == END) | is_barrier[corpus.ids], NO_WORD, corpus.ids
     )
-    counting = trie.count_levels(ids, size, least)
+    counting = trie.count_levels(ids, size, min_count)
     words, pairs = levels = list(islice(counting, 2))
     by_chance = words.counts[pairs.keys // size] * (words.counts[pairs.suffixes] / len(ids))
-    reached = (pairs.counts >= least) & (pairs.counts > by_chance)
+    reached = (pairs.counts >= min_count) & (pairs.counts > by_chance)
     while reached.any():
         level, shorter, grows = next(counting), levels[-1], np.zeros(len(reached), bool)
         longer = np.zeros(len(level.keys), bool)
-        for parts in (level.keys // size, level.suffixes) * (len(levels) < LONGEST_PHRASE):
-            is_rigid = level.counts >= np.maximum(RIGID_SHARE * shorter.counts[parts], least)
+        for parts in (level.keys // size, level.suffixes) * (len(levels) < MAX_PHRASE_LENGTH):
+            is_rigid = level.counts >= np.maximum(RIGID_SHARE * shorter.counts[parts], min_count)
             longer |= is_rigid & reached[parts]
             grows[parts[is_rigid]] = True
         if len(levels) > 2:

@@ -1,7 +1,8 @@
-"""Measures of association, over arrays of contingency tables.
+"""Measures of association, such as G² and mutual information, for many tables at once.
 
-A table of k words has 2^k cells. In cell c, word i is absent if bit i of c is set, so the first
-cell counts the words together. Expected counts take all the words to be independent.
+The contingency table of a pair has four cells: both words, the second alone, the first alone, and
+neither. In general k words have 2^k cells, and word i is absent from cell c if bit i of c is set.
+Expected counts assume that all the words are independent.
 """
 
 from collections.abc import Callable
@@ -25,7 +26,7 @@ Measure = Literal[
 
 
 def expected_counts(cells: Reals) -> Reals:
-    """Both have a row for each cell."""
+    """The counts expected under independence. Both arrays are indexed by [cell][table]."""
     total, numbers = cells.sum(axis=0), np.arange(len(cells))
     expected = np.tile(total, (len(cells), 1))
     for word in range(len(cells).bit_length() - 1):
@@ -47,12 +48,12 @@ def chi_square(cells: Reals, expected: Reals) -> Reals:
 
 
 def fisher(cells: Reals, expected: Reals) -> Reals:
-    """−log₁₀ of the chance of so many pairs or more.
+    """Fisher's exact test: −log₁₀ of the chance of so many pairs or more.
 
-    SciPy's p underflows for the very pairs that matter, and its log takes a second for a few.
+    SciPy's p-value underflows for the strongest pairs, and its log p-value is far too slow.
     """
     is_more = cells[0] > expected[0]
-    # Terms fall away from the mean. So below it, sum the tail of fewer pairs: swap the columns.
+    # Terms shrink away from the mean. Below it, sum the lower tail by swapping the columns.
     a, b, c, d = np.where(is_more, cells, cells[[1, 0, 3, 2]] + np.array([[1], [-1], [-1], [1]]))
     is_all = np.minimum(b, c) < 0
     tail = _log_tail(a, b.clip(0), c.clip(0), d)
@@ -62,6 +63,7 @@ def fisher(cells: Reals, expected: Reals) -> Reals:
 
 
 def _log_tail(a: Reals, b: Reals, c: Reals, d: Reals) -> Reals:
+    """The log of the hypergeometric tail: the chance that the first cell is `a` or more."""
     from scipy.special import gammaln
 
     above = sum(gammaln(margin + 1) for margin in (a + b, c + d, a + c, b + d))
@@ -83,14 +85,23 @@ MEASURES: dict[Measure, Callable[[Reals, Reals], Reals]] = {
     "fisher": fisher,
     "frequency": lambda cells, _: cells[0],
 }
-TWO_SIDED: tuple[Measure, ...] = "log-likelihood", "chi-square"  # high for avoidance too
+TWO_SIDED: tuple[Measure, ...] = "log-likelihood", "chi-square"  # also high if words repel
 
 
 def association(table: ArrayLike, measure: Measure = "log-likelihood") -> float:
-    """The score of one table: both words, the first alone, the second alone, neither.
+    """Score the association of two words, from their 2 × 2 contingency table.
 
-    >>> round(association([10, 0, 3, 31764]), 2)
-    167.23
+    Args:
+        table: Four counts: both words, the first alone, the second alone, and neither.
+        measure: "log-likelihood", "mutual-information", "chi-square", "z-score", "t-score",
+            "fisher" or "frequency".
+
+    Returns:
+        The score.
+
+    Example:
+        >>> round(association([10, 0, 3, 31764]), 2)
+        167.23
     """
     cells = np.asarray(table, float).reshape(-1, 1)
     if measure not in MEASURES or len(cells) != 4 or not (cells.min() >= 0 and cells[0, 0] > 0):

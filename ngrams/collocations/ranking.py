@@ -1,4 +1,4 @@
-"""Ranking the words that occur together more often than chance would have them."""
+"""Ranks candidate collocations by a measure of association."""
 
 import heapq
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -22,17 +22,37 @@ _BATCH = 1 << 14
 
 
 class Collocation(NamedTuple):
-    """The last three fields have a value for each half, or in a full table for each word."""
+    """One candidate, with its score and the counts behind it.
+
+    A candidate is tested as two halves, such as *barn* and *owl*. The last three fields have a
+    value for each half or, with `full_table`, for each word.
+
+    Attributes:
+        words: The candidate.
+        score: Its value under the measure.
+        observed: How often it occurs.
+        expected: How often it would occur if its halves were independent.
+        total: The count of all candidates together.
+        split: How many words the first half has.
+        counts: How often each half occurs in its position.
+        partners: How many different partners each half has.
+        entropies: The entropy of each half's partners, in bits.
+
+    Example:
+        >>> best = next(collocations([["barn", "owl", "eats"], ["a", "barn", "owl"]]))
+        >>> best.words, best.observed, best.expected
+        (('barn', 'owl'), 2, 1.0)
+    """
 
     words: tuple[str, ...]
     score: float
     observed: int
     expected: float
-    total: int  # of all candidates
-    split: int  # the words in the first half
-    counts: tuple[int, ...]  # of the candidates that have this half
-    partners: tuple[int, ...]  # how many of those are different
-    entropies: tuple[float, ...]  # of their distribution, in bits
+    total: int
+    split: int
+    counts: tuple[int, ...]
+    partners: tuple[int, ...]
+    entropies: tuple[float, ...]
 
 
 def collocations(
@@ -51,12 +71,33 @@ def collocations(
     stop_words: Collection[str] = (),
     punctuation: bool = False,
 ) -> Iterator[Collocation]:
-    """The candidates, best first. docs/collocations.md explains the options.
+    """Find the words that occur together more often than chance predicts.
 
-    text: lists of tokens; with `patterns`, lists of (word, tag); with `relation`, trees.
+    Candidates are adjacent pairs, unless one of `length`, `window`, `patterns`, `phrases` and
+    `relation` is given.
 
-    >>> next(collocations([["barn", "owl", "eats"], ["a", "barn", "owl"]])).words
-    ('barn', 'owl')
+    Args:
+        text: Lists of tokens. With `patterns`, lists of (word, tag); with `relation`, trees.
+        measure: The measure of association, as for `association`.
+        length: Take this many adjacent words, from 2 to 4.
+        window: Take ordered pairs within this many words, from 2 to 20.
+        patterns: Take adjacent words with these tags, such as `["JJ|NN* NN*"]`.
+        phrases: Take rigid phrases of 3 to 12 words.
+        relation: Take pairs of head words: "verb-object", "adjective-noun", or the labels of a
+            phrase and two of its children, such as "PP IN NP".
+        head_rules: For `relation`, rules to replace the English ones.
+        full_table: Test all the words of a candidate for independence, not just two halves.
+        lower: Put all words in lower case first.
+        min_count: Leave out rarer candidates.
+        stop_words: Leave out candidates that start or end with one of these.
+        punctuation: Keep candidates with a token that has no letter or digit.
+
+    Returns:
+        The candidates, lazily and best first.
+
+    Example:
+        >>> next(collocations([["barn", "owl", "eats"], ["a", "barn", "owl"]])).words
+        ('barn', 'owl')
     """
     shapes = [
         pattern.split() for pattern in ([patterns] if isinstance(patterns, str) else patterns)
@@ -68,29 +109,27 @@ def collocations(
         kind, rules = Relation.named(relation), head_rules or HeadRules.read()
         text = (pair for tree in flat_trees(text) for pair in kind.pairs(tree, rules))
     corpus, tags = _tagged(text, lower) if shapes else (Corpus.of(text, lower), None)
-    is_mark = np.array([not (punctuation or any(map(str.isalnum, w))) for w in corpus.words])
+    is_punctuation = np.array([not (punctuation or any(map(str.isalnum, w))) for w in corpus.words])
     if phrases:
-        rigid = finding.rigid_phrases(corpus, max(min_count, 2), is_mark)
+        rigid = finding.rigid_phrases(corpus, max(min_count, 2), is_punctuation)
         groups = [group for found in rigid for group in Candidates.of_phrases(*found)]
     else:
         if tags:
-            tally = finding.by_pattern(corpus, tags, shapes)
+            found = finding.by_pattern(corpus, tags, shapes)
+        elif window:
+            found = finding.in_window(corpus, window)
         else:
-            tally = (
-                finding.in_window(corpus, window)
-                if window
-                else finding.adjacent(corpus, length or 2)
-            )
-        by_words, size = full_table or tally.rows.shape[1] == 2, len(corpus.words)
-        groups = (
-            [Candidates.by_words(tally, size)] if by_words else Candidates.by_halves(tally, size)
-        )
+            found = finding.adjacent(corpus, length or 2)
+        if full_table or found.rows.shape[1] == 2:
+            groups = [Candidates.by_words(found, len(corpus.words))]
+        else:
+            groups = Candidates.by_halves(found, len(corpus.words))
     stop_words = stop_words.split() if isinstance(stop_words, str) else stop_words
     stops = {normalize("NFC", word.lower()) for word in stop_words}
     is_stop = np.array([word.lower() in stops for word in corpus.words])
     rankings = []
     for group in groups:
-        wanted = (group.counts >= min_count) & ~is_mark[group.rows].any(axis=1)
+        wanted = (group.counts >= min_count) & ~is_punctuation[group.rows].any(axis=1)
         wanted &= ~is_stop[group.rows[:, 0]] & ~is_stop[group.rows[:, -1]]
         rankings.append(_ranked(group, np.flatnonzero(wanted), measure, corpus.words))
     return (found for _, found in heapq.merge(*rankings, key=lambda pair: pair[0]))
@@ -118,7 +157,7 @@ def _check(
 
 
 def _tagged(text: Iterable[Sequence[tuple[str, str]]], lower: bool) -> tuple[Corpus, Corpus]:
-    """Each word and its tag go through as one token, so that the text is read only once."""
+    """Make a corpus of the words and one of the tags, reading the text only once."""
 
     def joined(sentence: Sequence[tuple[str, str]]) -> list[str]:
         if any(isinstance(pair, str) for pair in sentence):
@@ -140,7 +179,7 @@ def _scored(group: Candidates, places: Ints, measure: Measure) -> tuple[Reals, R
 def _ranked(
     group: Candidates, places: Ints, measure: Measure, words: list[str]
 ) -> Iterator[tuple[float, Collocation]]:
-    """With the key to sort by. Words that avoid each other come last, however significantly."""
+    """Yield (sort key, candidate), best first. Words that avoid each other come last."""
     keys = np.empty(len(places))
     for start in range(0, len(places), _BATCH):
         batch = places[start : start + _BATCH]
@@ -158,7 +197,7 @@ def _described(
     group: Candidates, places: Ints, measure: Measure, words: list[str]
 ) -> Iterator[Collocation]:
     scores, expected = _scored(group, places, measure)
-    slots = list(zip(group.slots, group.parts[places].T, strict=True))
+    margins = list(zip(group.margins, group.parts[places].T, strict=True))
     return map(
         Collocation,
         (tuple(words[word] for word in row) for row in group.rows[places].tolist()),
@@ -167,7 +206,7 @@ def _described(
         expected.tolist(),
         [group.total] * len(places),
         [group.split] * len(places),
-        zip(*(slot.counts[own].astype(int).tolist() for slot, own in slots), strict=True),
-        zip(*(slot.partners[own].tolist() for slot, own in slots), strict=True),
-        zip(*(slot.entropies[own].tolist() for slot, own in slots), strict=True),
+        zip(*(margin.counts[own].astype(int).tolist() for margin, own in margins), strict=True),
+        zip(*(margin.partners[own].tolist() for margin, own in margins), strict=True),
+        zip(*(margin.entropies[own].tolist() for margin, own in margins), strict=True),
     )

@@ -1,10 +1,10 @@
-"""Grammatically related pairs of words, read off trees."""
+"""Reads grammatically related pairs of words off trees, such as a verb and its object."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ngrams.collocations.candidates import fits
+from ngrams.collocations.candidates import matches
 from treebanks import InputError
 from treebanks.transforms.clean import category, clean_flat
 from treebanks.transforms.heads import HeadRules
@@ -12,7 +12,10 @@ from treebanks.tree import FlatTree
 
 
 class Relation(NamedTuple):
-    """Two children of a phrase, in this order, of which one is its head. Each is a pattern."""
+    """A relation such as VP, VB*, NP: patterns for a phrase and two of its children, in order.
+
+    One of the two children must be the head of the phrase.
+    """
 
     parent: str
     first: str
@@ -32,7 +35,7 @@ class Relation(NamedTuple):
         return cls(parts[0], parts[1], parts[2])
 
     def pairs(self, tree: FlatTree, rules: HeadRules) -> Iterator[tuple[str, str]]:
-        """The head words of the two children."""
+        """Yield the head words of the two children, wherever the tree has this relation."""
         tree = clean_flat(tree, keep_functions=True)
         children, heads = defaultdict(list), {leaf: tree.labels[leaf] for leaf in tree.leaves}
         for node, parent in enumerate(tree.parents):
@@ -42,12 +45,12 @@ class Relation(NamedTuple):
             names = [category(tree.labels[child]) for child in below]
             head = rules.head(label, names) if len(below) > 1 else 0
             heads[node] = heads[below[head]]
-            for other in range(len(below) if fits(label, self.parent) else 0):
+            for other in range(len(below) if matches(label, self.parent) else 0):
                 first, second = sorted((head, other))
                 if (
                     other != head
-                    and fits(names[first], self.first)
-                    and fits(names[second], self.second)
+                    and matches(names[first], self.first)
+                    and matches(names[second], self.second)
                     and heads[below[first]].lower() not in self.first_words_barred
                     and self.second_functions_barred.isdisjoint(
                         tree.labels[below[second]].split("-")

@@ -1,14 +1,15 @@
 """Expected counts of n-grams in a PCFG's sentences, by linear systems (Stolcke & Segal 1994).
 
-Each place between two words lies between the children of exactly one node. So with `joins[B, C]`
-the expected number of nodes that have the children B and C,
+In *owls hunt*, the bigram arises where an NP that ends in *owls* meets a VP that starts with
+*hunt*. Every bigram arises in this way at exactly one node. Let `joins[B, C]` be the expected
+number of nodes with the children B and C, and `starts(C, w)` the chance that C starts with w. Then
 
     count(v w)   = Σ joins[B, C] · ends(B, v) · starts(C, w)
     count(u v w) = Σ joins[B, C] · (ends(B, u v) · starts(C, w) + ends(B, u) · starts(C, v w))
 
-`starts` and `ends` solve systems over the left-corner and right-corner relations. Words come in
-only through their tags, so a history gives a vector over the next tag, and nothing grows with the
-vocabulary. The marks of a sentence's start and end are two more tags, after the grammar's own.
+`starts` and `ends` solve linear systems over the left-corner and right-corner relations. Words
+enter only through their tags, so nothing grows with the vocabulary. <s> and </s> are two more
+tags, after the grammar's own.
 """
 
 from typing import Any
@@ -19,8 +20,8 @@ from chartparser.arrays import Ints, Reals, sum_by
 from pcfg.rules import RuleArrays
 
 
-class Expectations:
-    """A word is given as a row of P(tag → word), and a result is a row to multiply by such rows."""
+class ExpectedNgrams:
+    """The linear systems of one grammar, factorised once for all queries."""
 
     def __init__(self, rules: RuleArrays, root: int, empty_prob: float) -> None:
         from scipy.sparse import csr_array
@@ -54,7 +55,11 @@ class Expectations:
         )
 
     def next_tags(self, history: list[Reals]) -> Reals:
-        """For rows of histories of up to two words."""
+        """The expected count of each tag after each of a batch of histories.
+
+        `history` has a matrix for each of up to two positions, with a row of P(tag → word) for each
+        history. The dot product of a result with a word's row is the count of that n-gram.
+        """
         if not history:
             return np.asarray(self._outside[None, self.tags])
         words = [np.zeros((self._size, len(rows))) for rows in history]
@@ -71,7 +76,7 @@ class Expectations:
 
 
 def _solver(relation: Any) -> Any:
-    """For I − relation. Without pivoting nothing cancels, so what cannot occur gets exactly 0."""
+    """Factorise I − relation. It does not pivot, so an impossible n-gram gets exactly 0."""
     from scipy.sparse import eye_array, linalg
 
     system = (eye_array(relation.shape[0]) - relation).tocsc()
@@ -79,7 +84,7 @@ def _solver(relation: Any) -> Any:
 
 
 def _reached(top: int, parents: Ints, lefts: Ints, rights: Ints, size: int) -> Reals:
-    """A symbol that no sentence uses might make a system singular."""
+    """Flag the symbols that the top reaches. Any other symbol might make a system singular."""
     reached: Reals = np.eye(1, size + 1, top)[0]
     while True:
         below = (sum_by(side % (size + 1), reached[parents], size + 1) for side in (lefts, rights))

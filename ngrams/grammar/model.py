@@ -1,4 +1,7 @@
-"""The n-gram model of a PCFG, exact on every query, and perhaps mixed with a text's counts."""
+"""The n-gram model that a PCFG implies (Stolcke & Segal 1994), perhaps mixed with a text.
+
+It stores the grammar, and computes each probability exactly when it is asked for.
+"""
 
 import math
 import warnings
@@ -16,7 +19,7 @@ from chartparser.storage.migrations import respelling
 from chartparser.treebank_model import PcfgParameters
 from ngrams import trie
 from ngrams.corpus import END, MARKS, START, UNKNOWN, UNKNOWN_MARKS, Corpus, Sentences
-from ngrams.grammar.expected import Expectations
+from ngrams.grammar.expected import ExpectedNgrams
 from ngrams.grammar.pruning import DEFAULT_MAX_NGRAMS, Pruned, pruned
 from ngrams.model import WordModel
 from ngrams.tables import Tables
@@ -41,19 +44,19 @@ class TextCounts:
 @component("grammar n-grams", 2, {1: respelling("words")})
 @dataclass(frozen=True)
 class GrammarNgramParameters:
-    """All that is in its file."""
+    """The contents of a grammar n-gram model's file."""
 
     pcfg: Annotated[PcfgParameters | None, "pcfg"]
     text_grammar: Annotated[str, "text_grammar"]  # if there is no `pcfg`
     words: Annotated[list[str], "words"]
     levels: Annotated[list[TextCounts], "levels"]  # of the text that is mixed in
-    sentences: Annotated[float, "sentences"]  # how many the grammar counts for
+    sentences: Annotated[float, "sentences"]  # the grammar's weight, in sentences
 
 
 class GrammarModel(WordModel, kind="grammar-ngram", parameters=GrammarNgramParameters):
-    """P(w | h) = count(h w) / count(h), of the grammar's and the text's counts together.
+    """P(w | h) = count(h w) / count(h), where a count is the grammar's plus the text's.
 
-    A history that neither has is shortened.
+    If a history has no count, its first word is dropped.
     """
 
     parameters: GrammarNgramParameters
@@ -65,20 +68,22 @@ class GrammarModel(WordModel, kind="grammar-ngram", parameters=GrammarNgramParam
             raise ValueError("the order or the grammar's weight is out of range")
         if not all(parameters.words):
             raise ValueError("a word is empty")
-        with warnings.catch_warnings(action="ignore", category=InputWarning):  # given once already
+        with warnings.catch_warnings(
+            action="ignore", category=InputWarning
+        ):  # the user has seen them
             text = parameters.text_grammar
             model = self._grammar = (
                 PCFG(parameters.pcfg) if parameters.pcfg else TextGrammar.from_string(text)
             )
         rules, root = context_free(model, NEEDS_WEIGHTS).rule_arrays(), model.grammar.root
         empty_prob = 1 - rules.masses[root]
-        self.expectations = Expectations(rules, root, empty_prob * (empty_prob > 1e-9))
+        self.expectations = ExpectedNgrams(rules, root, empty_prob * (empty_prob > 1e-9))
         self._lexicon, self._is_open = model.lexicon, model.parser.pruner is not None
         self._tag_masses = np.r_[rules.word_masses, 0, 1]  # <s> never comes next
         self._text = list(self._text_tables())
 
     def _text_tables(self) -> Iterator[Any]:
-        """Sparse, with a row for each history, and an empty one for any other."""
+        """The text's counts, as sparse [history][word] tables. Unseen histories get a last row."""
         from scipy.sparse import csr_array
 
         size, histories = len(self.words), 1
@@ -112,7 +117,7 @@ class GrammarModel(WordModel, kind="grammar-ngram", parameters=GrammarNgramParam
         return self._grammar.tokeniser
 
     def next_counts(self, histories: Ints) -> tuple[Reals, Any, Reals]:
-        """For each row: the grammar's counts by tag, the text's by word, and the sum of all."""
+        """After each history: the grammar's counts by tag, the text's by word, and their total."""
         tags = self.expectations.next_tags([self.emissions[column] for column in histories.T])
         tags = tags * (self._tag_masses > 0) * self.parameters.sentences
         text = self._text[histories.shape[1]][trie.find(self._keys, histories)]
@@ -127,7 +132,7 @@ class GrammarModel(WordModel, kind="grammar-ngram", parameters=GrammarNgramParam
             return np.asarray(np.log(probs.clip(max=1)))
 
     def _probs(self, grams: Ints) -> Reals:
-        """NaN after a history that cannot occur."""
+        """P(last word | the others) for each row, or NaN if that history cannot occur."""
         histories, rows = np.unique(grams[:, :-1], axis=0, return_inverse=True)
         order = np.argsort(rows := rows.ravel())
         starts, probs = range(0, len(histories), _BATCH), np.empty(len(grams))
@@ -140,9 +145,9 @@ class GrammarModel(WordModel, kind="grammar-ngram", parameters=GrammarNgramParam
                 probs[places] = counts / np.where(totals > 0, totals, np.nan)[own]
         return probs
 
-    def pruned(self, most_ngrams: int = DEFAULT_MAX_NGRAMS) -> Pruned:
-        """As a back-off model, with at most so many of each length above 1."""
-        return pruned(self, most_ngrams)
+    def pruned(self, max_ngrams: int = DEFAULT_MAX_NGRAMS) -> Pruned:
+        """Approximate the model by back-off tables, with `max_ngrams` of each length above 1."""
+        return pruned(self, max_ngrams)
 
     def facts(self) -> dict[str, Any]:
         mixed = int(self.parameters.levels[0].counts[END])
@@ -158,11 +163,21 @@ class GrammarModel(WordModel, kind="grammar-ngram", parameters=GrammarNgramParam
 def from_grammar(
     grammar: Model, order: int = 2, *, text: Sentences | None = None, weight: float | None = None
 ) -> GrammarModel:
-    """The grammar counts for `weight` sentences beside the text; by default, as many as that has.
+    """Derive an n-gram model from a PCFG, by the expected counts of n-grams in its sentences.
 
-    >>> model = from_grammar(TextGrammar.from_string("S -> 'la' S [0.25] | 'la' [0.75]"))
-    >>> round(model.prob("la", ["la"]), 9)
-    0.25
+    Args:
+        grammar: A trained PCFG, or a consistent text grammar with weights.
+        order: The length of the n-grams, from 1 to 3.
+        text: Lists of tokens, whose counts are added to the grammar's.
+        weight: How many sentences the grammar counts for. By default, as many as the text has.
+
+    Returns:
+        The model.
+
+    Example:
+        >>> model = from_grammar(TextGrammar.from_string("S -> 'la' S [0.25] | 'la' [0.75]"))
+        >>> round(model.prob("la", ["la"]), 9)
+        0.25
     """
     if not 1 <= order <= 3:
         raise InputError("n-grams from a grammar have an order from 1 to 3")
@@ -180,8 +195,8 @@ def from_grammar(
     levels = [TextCounts(*level[:2]) for level in trie.count_up_to(order, ids, len(words))]
     sentences = float(weight or levels[0].counts[END] or 1)
     if isinstance(grammar, PCFG):
-        training = replace(grammar.pcfg, tagging=None)
-        return GrammarModel(GrammarNgramParameters(training, "", words, levels, sentences))
+        pcfg = replace(grammar.pcfg, tagging=None)
+        return GrammarModel(GrammarNgramParameters(pcfg, "", words, levels, sentences))
     return GrammarModel(GrammarNgramParameters(None, str(grammar), words, levels, sentences))
 
 
@@ -210,6 +225,7 @@ def _check_consistent(grammar: Model) -> None:
 
 
 def _worst_sum(grammar: TextGrammar) -> str:
+    """A hint for an error message, about the symbol whose weights are furthest from 1 in sum."""
     sums = defaultdict[str, float](float)
     for (parent, _), prob in grammar.rule_probs.items():
         sums[parent] += prob

@@ -1,4 +1,9 @@
-"""Each word's probability under a PCFG, given all the words before it."""
+"""Computes each word's probability under a PCFG, given all the words before it.
+
+P(*hunt* | *owls*) is the probability that a sentence starts with *owls hunt*, over the probability
+that it starts with *owls*. Such prefix probabilities come from the inside chart and the closure of
+the left-corner relation, as in Jelinek and Lafferty's algorithm.
+"""
 
 from collections.abc import Sequence
 
@@ -14,7 +19,7 @@ from treebanks.tokens import normalise
 Tags = Sequence[str | None] | None
 
 
-class Prefixes:
+class PrefixScorer:
     def __init__(self, model: Model) -> None:
         self._model, rules = model, context_free(model, NEEDS_WEIGHTS).rule_arrays()
         corners = np.c_[rules.parents, rules.lefts, np.full(len(rules.probs), -1)]
@@ -27,16 +32,18 @@ class Prefixes:
             raise InputError(f"the grammar's left corners are too many: {error}") from None
 
     def log_probs(self, tokens: Sequence[str], tags: Tags = None) -> Reals:
-        """For each word with its tag, then the end. After one that cannot come, they are NaN."""
+        """The log probability of each word, with its tag if given, and then of the sentence's end.
+
+        An impossible word gets −∞, and all that follow it get NaN.
+        """
         words, lexicon = [normalise(token) for token in tokens], self._model.lexicon
         probs = self._model.parser.word_probs(words, tags).probs
         known = int(np.append(probs.any(axis=1), False).argmin())
         prefixes = np.full(len(words) + 1, -np.inf)
         if known:
             given = self._model.grammar, self._corners, kernels.InputLattice(probs[:known])
-            found = kernels.prefix_log_probs(*given, Options().budget)[
-                : known + (known == len(words))
-            ]
+            found = kernels.prefix_log_probs(*given, Options().budget)
+            found = found[: known + (known == len(words))]
             prefixes[: len(found)] = found
         spelling = [lexicon.spelling_log_prob([word]) for word in words]
         with np.errstate(invalid="ignore"):

@@ -1,6 +1,7 @@
-"""From counts to a back-off model's levels: relative frequency, Katz and Kneser-Ney.
+"""Estimates a back-off model from counts: by relative frequency, Katz or Kneser-Ney smoothing.
 
-What the shortest history leaves over is the probability of a new word, and goes to <unk>.
+Discounting takes some probability from seen n-grams, and passes it to the shorter history. What
+is taken from the unigrams is the probability of a new word, and goes to <unk>.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -10,19 +11,19 @@ import numpy as np
 
 from chartparser.arrays import Ints, Reals, sum_by
 from ngrams.corpus import UNKNOWN
-from ngrams.tables import Level, backing_off, level_of
-from ngrams.trie import Counted
+from ngrams.tables import Level, backoff_weights, level_of
+from ngrams.trie import NgramCounts
 
 MAX_DISCOUNTED = 5  # Katz takes higher counts to be reliable
-PLAIN_DISCOUNTS = np.array([0, 0.5, 1, 1.5])  # for a text too small to estimate them from
+DEFAULT_DISCOUNTS = np.array([0, 0.5, 1, 1.5])  # for a text too small to estimate them from
 _NOTHING: Reals = np.zeros(0)
 
-# Given an n-gram's length, its count and its history's total count: its own share of the mixture.
+# From an n-gram's length, its count and its history's count, to its discounted probability.
 Share = Callable[[int, Ints, Reals], Reals]
 
 
-def history_totals(counted: Sequence[Counted]) -> Iterator[tuple[Ints, Reals]]:
-    """For each level: each n-gram's history, and each history's count."""
+def history_totals(counted: Sequence[NgramCounts]) -> Iterator[tuple[Ints, Reals]]:
+    """For each length, yield the index of each n-gram's history, and the count of each history."""
     count = 1
     for level in counted:
         histories = level.keys // len(counted[0].keys)
@@ -30,7 +31,7 @@ def history_totals(counted: Sequence[Counted]) -> Iterator[tuple[Ints, Reals]]:
         count = len(level.keys)
 
 
-def interpolated(counted: Sequence[Counted], share: Share) -> list[Level]:
+def interpolated(counted: Sequence[NgramCounts], share: Share) -> list[Level]:
     """P(w | h) = share(h w) + (1 − all of the shares after h) · P(w | the shorter history)."""
     levels, probs = list[Level](), _NOTHING
     for level, (histories, totals) in zip(counted, history_totals(counted), strict=True):
@@ -43,15 +44,15 @@ def interpolated(counted: Sequence[Counted], share: Share) -> list[Level]:
     return levels
 
 
-def relative_frequency(counted: Sequence[Counted]) -> list[Level]:
+def relative_frequency(counted: Sequence[NgramCounts]) -> list[Level]:
     return interpolated(counted, lambda _, counts, totals: counts / totals)
 
 
-def kneser_ney(counted: Sequence[Counted]) -> list[Level]:
-    """Interpolated, with three discounts for each length (Chen & Goodman 1998).
+def kneser_ney(counted: Sequence[NgramCounts]) -> list[Level]:
+    """Interpolated modified Kneser-Ney, with three discounts per length (Chen & Goodman 1998).
 
-    Below the top level, an n-gram counts once for each word that it follows. One that starts a
-    sentence follows none, and keeps its count.
+    Shorter n-grams get continuation counts: *Francisco* counts once for each different word that it
+    follows. An n-gram that starts a sentence follows none, and keeps its own count.
     """
     adjusted = list(counted)
     for length, (level, above) in enumerate(pairwise(counted)):
@@ -64,18 +65,19 @@ def kneser_ney(counted: Sequence[Counted]) -> list[Level]:
 
 
 def discounts(counts: Ints) -> Reals:
-    """For the counts 0, 1, 2, and 3 or more."""
-    tally, small = np.bincount(counts.clip(max=5), minlength=6), np.arange(1, 4)
-    if not tally[1:5].all():
-        return PLAIN_DISCOUNTS
-    estimates = small - (small + 1) * tally[1] / (tally[1] + 2 * tally[2]) * tally[2:5] / tally[1:4]
-    return np.append(0, estimates) if (estimates > 0).all() else PLAIN_DISCOUNTS
+    """Estimate Kneser-Ney's discounts for the counts 0, 1, 2, and 3 or more."""
+    types, small = np.bincount(counts.clip(max=5), minlength=6), np.arange(1, 4)
+    if not types[1:5].all():
+        return DEFAULT_DISCOUNTS
+    estimates = small - (small + 1) * types[1] / (types[1] + 2 * types[2]) * types[2:5] / types[1:4]
+    return np.append(0, estimates) if (estimates > 0).all() else DEFAULT_DISCOUNTS
 
 
-def katz(counted: Sequence[Counted]) -> list[Level]:
+def katz(counted: Sequence[NgramCounts]) -> list[Level]:
     """Back-off with Good-Turing discounts (Katz 1987).
 
-    A history with only reliable counts would leave nothing over, so it counts once more.
+    If none of a history's n-grams is discounted, nothing would be left for unseen words. So the
+    count of such a history is raised by 1.
     """
     levels, probs = list[Level](), _NOTHING
     for level, (histories, totals) in zip(counted, history_totals(counted), strict=True):
@@ -84,7 +86,7 @@ def katz(counted: Sequence[Counted]) -> list[Level]:
         own: Reals = kept / totals[histories]
         backoffs = _NOTHING
         if levels:
-            backoffs, own = backing_off(histories, own, probs[level.suffixes], len(totals))
+            backoffs, own = backoff_weights(histories, own, probs[level.suffixes], len(totals))
         else:
             own[UNKNOWN] += 1 - own.sum()
         levels.append(level_of(level.keys, probs := own, backoffs))
@@ -92,13 +94,16 @@ def katz(counted: Sequence[Counted]) -> list[Level]:
 
 
 def good_turing(counts: Ints) -> Reals:
-    """Discounted counts. Where a small text gives no usable ratios, fewer counts are discounted."""
-    tally = np.bincount(counts.clip(max=MAX_DISCOUNTED + 2), minlength=MAX_DISCOUNTED + 3)
-    for most in range(MAX_DISCOUNTED, 1, -1):
-        small = np.arange(1, most + 1)
-        if tally[1 : most + 2].all() and (reliable := (most + 1) * tally[most + 1] / tally[1]) < 1:
-            turing = (small + 1) * tally[small + 1] / (small * tally[small])
+    """Discount the low counts. If a small text gives unusable ratios, discount fewer of them."""
+    types = np.bincount(counts.clip(max=MAX_DISCOUNTED + 2), minlength=MAX_DISCOUNTED + 3)
+    for largest in range(MAX_DISCOUNTED, 1, -1):
+        small = np.arange(1, largest + 1)
+        if (
+            types[1 : largest + 2].all()
+            and (reliable := (largest + 1) * types[largest + 1] / types[1]) < 1
+        ):
+            turing = (small + 1) * types[small + 1] / (small * types[small])
             ratios = (turing - reliable) / (1 - reliable)
             if ((ratios > 0) & (ratios <= 1)).all():
-                return np.asarray(counts * np.r_[0, ratios, 1][counts.clip(max=most + 1)])
-    return np.asarray(counts - PLAIN_DISCOUNTS[counts.clip(max=1)])
+                return np.asarray(counts * np.r_[0, ratios, 1][counts.clip(max=largest + 1)])
+    return np.asarray(counts - DEFAULT_DISCOUNTS[counts.clip(max=1)])

@@ -2,9 +2,9 @@
 
     P(w | h) = λ(h) · c(h w) / c(h) + (1 − λ(h)) · P(w | the shorter history)
 
-Histories of one length whose counts are within a factor of √2 share a weight. With fixed weights
-all of one length do, which is the textbook's λ₃ P₃ + λ₂ P₂ + λ₁ P₁ in other terms. A history that
-was never seen has no weight.
+Histories of one length share a weight λ if their counts fall in the same *bucket*, which spans a
+factor of √2. With fixed weights there is one bucket for each length, and the model is the
+textbook's λ₃ P₃ + λ₂ P₂ + λ₁ P₁. A history that was never seen has λ = 0.
 """
 
 from collections.abc import Sequence
@@ -20,12 +20,12 @@ from ngrams.tables import Level
 
 BUCKETS = 80
 MAX_ITERATIONS = 200
-TOLERANCE = 1e-7  # in log probability a word
-_PRIOR_CASES = 2  # pull a weight towards that of its whole length, and that towards a half
+TOLERANCE = 1e-7  # EM stops below this gain in log probability per word
+_PSEUDO_COUNTS = 2  # pull a bucket's weight towards the mean of its length, and that towards ½
 
 
 class Evidence(NamedTuple):
-    """For each held-out word, under histories of one length."""
+    """For one length of history: each held-out word's bucket and relative frequency."""
 
     buckets: Ints  # 0 if the history was never seen
     frequencies: Reals
@@ -34,19 +34,20 @@ class Evidence(NamedTuple):
 def deleted_interpolation(
     ids: Ints, size: int, order: int, held_out: Ints | None, by_count: bool
 ) -> list[Level]:
-    """Without held-out text, every tenth of a hundred stretches serves, and is then put back."""
+    """Fit the weights, and build the levels of the model.
+
+    Without `held_out`, the text is cut into a hundred parts, and every tenth part is held out to
+    fit the weights. The final counts come from the whole text.
+    """
     counted = fitted_on = trie.count_up_to(order, ids, size)
     if held_out is None:
         sentences = (ids == START).cumsum() - 1
-        is_constrained = sentences * 100 // (sentences[-1] + 1) % 10 == 9
-        fitted_on, held_out = (
-            trie.count_up_to(order, ids[~is_constrained], size),
-            ids[is_constrained],
-        )
+        is_held_out = sentences * 100 // (sentences[-1] + 1) % 10 == 9
+        fitted_on, held_out = trie.count_up_to(order, ids[~is_held_out], size), ids[is_held_out]
     grams = grams_of(held_out, order)
     evidence = _evidence(fitted_on, grams, by_count)
     weights = fit_weights(evidence, (evidence[0].frequencies == 0) | (grams[:, -1] == UNKNOWN))
-    if by_count:  # the one empty history has changed its count
+    if by_count:  # with the held-out text put back, the empty history may change its bucket
         weights[0] = weights[0, evidence[0].buckets.max(initial=1)]
     return interpolated(
         counted,
@@ -58,7 +59,7 @@ def _buckets(totals: Reals, by_count: bool) -> Ints:
     return np.where(totals > 0, 1 + 2 * by_count * np.log2(totals.clip(1)), 0).astype(int)
 
 
-def _evidence(counted: Sequence[trie.Counted], grams: Ints, by_count: bool) -> list[Evidence]:
+def _evidence(counted: Sequence[trie.NgramCounts], grams: Ints, by_count: bool) -> list[Evidence]:
     keys, evidence = [level.keys for level in counted], []
     for length, (level, (_, totals)) in enumerate(
         zip(counted, history_totals(counted), strict=True), start=1
@@ -70,7 +71,7 @@ def _evidence(counted: Sequence[trie.Counted], grams: Ints, by_count: bool) -> l
 
 
 def fit_weights(evidence: Sequence[Evidence], is_new: Ints) -> Reals:
-    """λ by length and bucket."""
+    """Fit λ by EM, as [length][bucket]. `is_new` flags the held-out words that count as <unk>."""
     weights, before = np.full((len(evidence), BUCKETS), 0.5), -np.inf
     for _ in range(MAX_ITERATIONS):
         weights[:, 0] = 0
@@ -84,7 +85,7 @@ def fit_weights(evidence: Sequence[Evidence], is_new: Ints) -> Reals:
         for n, (buckets, frequencies) in reversed(list(enumerate(evidence))):
             taken = sum_by(buckets, reach * lambdas[n] * frequencies, BUCKETS)
             offered = sum_by(buckets, reach * probs[n + 1], BUCKETS)
-            pooled = (taken.sum() + _PRIOR_CASES / 2) / (offered[1:].sum() + _PRIOR_CASES)
-            weights[n] = (taken + _PRIOR_CASES * pooled) / (offered + _PRIOR_CASES)
+            pooled = (taken.sum() + _PSEUDO_COUNTS / 2) / (offered[1:].sum() + _PSEUDO_COUNTS)
+            weights[n] = (taken + _PSEUDO_COUNTS * pooled) / (offered + _PSEUDO_COUNTS)
             reach *= 1 - lambdas[n]
     return weights

@@ -1,12 +1,14 @@
-"""Bigrams that back off to the company of similar words (Dagan, Pereira & Lee 1994).
+"""Similarity-based smoothing of bigrams (Dagan, Pereira & Lee 1994).
 
-A seen bigram keeps Katz's probability. What a history `a` leaves over is shared in proportion to
+If *owls sleep* was never seen, it borrows from *bats sleep*, provided that *owls* and *bats* are
+followed by similar words. A seen bigram keeps Katz's probability. The mass that is left after a
+word `a` is shared among unseen words w in proportion to
 
     γ · P(w) + (1 − γ) · Σ_b weight(a, b) · P(w | b),    weight(a, b) ∝ 10^(−β · D(a ‖ b))
 
-over a's nearest other words b. P is Katz's model, and D its KL divergence in base 10. Each of
-Katz's rows is a multiple of the unigrams plus a few exceptions, so D is exact from sparse
-products. Neighbours are found when a history is asked for, in time linear in the vocabulary.
+where b ranges over a's nearest neighbours, P is Katz's model, and D is KL divergence in base 10.
+Each of Katz's rows is a multiple of the unigrams plus a few exceptions, so sparse products give D
+exactly. Neighbours are found at each query, in time linear in the vocabulary.
 """
 
 import math
@@ -29,6 +31,8 @@ _CELLS = 1 << 22  # distances at a time
 @component("similarity settings")
 @dataclass(frozen=True)
 class Similarity:
+    """The paper's parameters: up to k neighbours within the distance t, and β and γ."""
+
     neighbours: Annotated[int, "neighbours"] = 60  # k
     max_distance: Annotated[float, "max_distance"] = 2.5  # t
     beta: Annotated[float, "beta"] = 4.0
@@ -46,7 +50,7 @@ class Similarity:
 @component("similarity model")
 @dataclass(frozen=True)
 class SimilarityParameters:
-    """All that is in its file."""
+    """The contents of a similarity model's file."""
 
     katz: Annotated[Tables, "katz"]
     settings: Annotated[Similarity, "settings"]
@@ -60,20 +64,16 @@ class SimilarityModel(WordModel, kind="similarity", parameters=SimilarityParamet
 
         parameters.katz.check()
         super().__init__(parameters.katz.words, 2)
-        self.parameters, (unigrams, bigrams), size = (
-            parameters,
-            parameters.katz.levels,
-            len(self.words),
-        )
+        self.parameters, size = parameters, len(self.words)
+        unigrams, bigrams = parameters.katz.levels
         self._unigrams, probs = np.exp(unigrams.log_probs), np.exp(bigrams.log_probs)
-        # A history that has seen every word has no weight; any other then gives the same row.
+        # A history that was seen before every word never backs off, so any weight will do for it.
         self._backoffs = np.exp(np.nan_to_num(bigrams.log_backoffs, neginf=0))
         cells = first, second = np.divmod(bigrams.keys, size)
         usual = self._backoffs[first] * self._unigrams[second]
         excess, gains = probs - usual, np.log10(probs / usual)
-        self._excess, self._seen = (
-            csr_array((x, cells), (size, size)) for x in (excess, probs > 0)
-        )
+        self._excess = csr_array((excess, cells), (size, size))
+        self._seen = csr_array((probs > 0, cells), (size, size))
         self._gains = csr_array((gains, cells[::-1]), (size, size))
         self._mean_gains = sum_by(first, self._unigrams[second] * gains, size)
         self._left_over = 1 - sum_by(first, probs, size)
@@ -102,7 +102,7 @@ class SimilarityModel(WordModel, kind="similarity", parameters=SimilarityParamet
         return np.asarray(fits[np.arange(len(histories)), histories, None] - fits)
 
     def _weights(self, histories: Ints) -> Any:
-        """A sparse row for each history. It sums to 1, unless no word is near enough."""
+        """The weights of each history's neighbours. A row sums to 1, unless no word is near."""
         from scipy.sparse import csr_array
 
         settings, rows = self.parameters.settings, np.arange(len(histories))

@@ -72,12 +72,12 @@ def test_kneser_ney_by_the_book():
         table = counts[len(gram)]
         tally = Counter(table.values())
         y = tally[1] / (tally[1] + 2 * tally[2])
-        cut = [0, *(c - (c + 1) * y * tally[c + 1] / tally[c] for c in (1, 2, 3))]
+        discounts = [0, *(c - (c + 1) * y * tally[c + 1] / tally[c] for c in (1, 2, 3))]
         after = [count for other, count in table.items() if other[:-1] == gram[:-1]]
         if not after:
             return prob(gram[1:])
-        own, rest = table.get(gram, 0), sum(cut[min(count, 3)] for count in after)
-        return (own - cut[min(own, 3)] + rest * prob(gram[1:])) / sum(after)
+        own, rest = table.get(gram, 0), sum(discounts[min(count, 3)] for count in after)
+        return (own - discounts[min(own, 3)] + rest * prob(gram[1:])) / sum(after)
 
     model = ngrams.train(text)
     for gram in gram_counts(zipfian(1, 20), 3):
