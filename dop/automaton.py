@@ -18,7 +18,7 @@ from chartparser.storage import component
 NO_SITE, CHOSEN_SITE, FORCED_SITE = range(3)  # as in cython_ext/fragments.pxd
 NO_STATE = -1
 
-# (table, parent's state, left state, left site, right state, right site)
+# (t, q, a, s, b, z): the table, the parent's state, and the state and site of each child in turn.
 Transition = tuple[int, int, int, int, int, int]
 
 
@@ -61,18 +61,15 @@ def trimmed(
     while size < len(productive):
         size = len(productive)
         usable = [
-            m for m in transitions if (m[3] or m[2] in productive) and (m[5] or m[4] in productive)
+            (t, q, a, s, b, z)
+            for t, q, a, s, b, z in transitions
+            if (s or a in productive) and (z or b in productive)
         ]
         productive |= {transition[1] for transition in usable}
     reachable, size = {state for table, state in final if table != leaf_table}, -1
     while size < len(reachable):
         size = len(reachable)
-        reachable |= {
-            state
-            for transition in usable
-            if transition[1] in reachable
-            for state in transition[2::2]
-        }
+        reachable |= {state for row in usable if row[1] in reachable for state in row[2::2]}
     live = defaultdict(lambda: NO_STATE, {state: state for state in productive})
     return [(t, q, live[a], s, live[b], z) for t, q, a, s, b, z in usable if q in reachable]
 
@@ -86,10 +83,7 @@ def equivalent_states(transitions: list[Transition], leaf_states: set[int]) -> d
     into = defaultdict(list)
     for transition in transitions:
         into[transition[1]].append(transition)
-    states = sorted(
-        {state for transition in transitions for state in (transition[1], *transition[2::2])}
-        - {NO_STATE}
-    )
+    states = sorted({state for row in transitions for state in (row[1], *row[2::2])} - {NO_STATE})
     number, count = dict.fromkeys(states, 0) | {NO_STATE: NO_STATE}, 1
     while True:
         classes: dict[object, int] = {}

@@ -73,10 +73,8 @@ class FragmentSampler:
     def _step_choices(self, cursor: Cursor) -> Categorical[list[Categorical[Cursor]]]:
         """The distribution over transitions, each with a choice to stop or continue per child."""
         tsg, production = self._tsg, self._production_of[cursor.node]
-        transitions = tsg.automaton.transitions
-        own = (transitions[:, 0] == tsg.automaton.table_of[production]) & (
-            transitions[:, 1] == cursor.state
-        )
+        transitions, table = tsg.automaton.transitions, tsg.automaton.table_of[production]
+        own = (transitions[:, 0] == table) & (transitions[:, 1] == cursor.state)
         options, logs = [], []
         for transition in transitions[own].tolist():
             sides, log_total = [], 0.0
@@ -88,9 +86,8 @@ class FragmentSampler:
                 ways[1] += self._totals[child if child < len(tsg.children) else -1, state]
                 log_total += np.logaddexp(*ways)
                 if symbol >= 0:
-                    sides.append(
-                        Categorical([Cursor(symbol), Cursor(symbol, child, state)], _relative(ways))
-                    )
+                    choices = [Cursor(symbol), Cursor(symbol, child, state)]
+                    sides.append(Categorical(choices, _relative(ways)))
             options.append(sides)
             logs.append(log_total)
         return Categorical(options, _relative(np.array(logs)))

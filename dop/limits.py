@@ -70,25 +70,18 @@ def build_automaton(subtrees: Subtrees) -> Automaton:
     builder = _Builder(subtrees)
     leaf_table = len(builder.shapes)
     transitions = trimmed(builder.transitions, builder.final, leaf_table)
-    number = equivalent_states(
-        transitions, {state for table, state in builder.final if table == leaf_table}
-    )
+    leaf_states = {state for table, state in builder.final if table == leaf_table}
+    number = equivalent_states(transitions, leaf_states)
     if max(number.values()) >= MAX_STATES:
         raise _too_large()
     final = np.zeros((leaf_table + 1, max(number.values()) + 1), np.int32)
     for table, state in builder.final:
         if state in number:
             final[table, number[state]] = 1
-    merged = {
-        (t, number[state], number[a], s, number[b], z) for t, state, a, s, b, z in transitions
-    }
+    merged = {(t, number[q], number[a], s, number[b], z) for t, q, a, s, b, z in transitions}
     table_of = np.r_[builder.shape_of, [leaf_table] * len(subtrees.counts.leaves)].astype(np.int32)
-    return Automaton(
-        table_of,
-        np.array(sorted(merged)),
-        final,
-        parts_are_fragments=not subtrees.settings.head_word,
-    )
+    parts_are_fragments = not subtrees.settings.head_word  # a part may lack its own head word
+    return Automaton(table_of, np.array(sorted(merged)), final, parts_are_fragments)
 
 
 class _Builder:
@@ -108,9 +101,7 @@ class _Builder:
             limits.head_word or limits.max_sites is not None or (counts_words and has_bare_words)
         )
         self.shapes, self.shape_of = self._shapes(subtrees, counts_words)
-        ranges = [
-            range(1 if limit is None else limit + 1 + self.exempts_rules) for limit in self.maxima
-        ]
+        ranges = [range(1 if n is None else n + 1 + self.exempts_rules) for n in self.maxima]
         self.tried = 0
         self._count_tried(np.prod([len(r) for r in ranges], dtype=float) ** 2)
         flags = [(False, True)[: 1 + wanted] for wanted in (limits.head_word, self.exempts_rules)]
@@ -154,10 +145,8 @@ class _Builder:
     def _allows(self, summary: Summary) -> bool:
         if self.exempts_rules and not summary.is_multi_rule:
             return True
-        return all(
-            limit is None or count <= limit
-            for count, limit in zip(summary, self.maxima, strict=False)
-        )
+        pairs = zip(summary, self.maxima, strict=False)
+        return all(limit is None or count <= limit for count, limit in pairs)
 
     def _state(self, context: Context, summary: Summary) -> int:
         if (context, self.summaries[0]) not in self.states:
@@ -172,13 +161,8 @@ class _Builder:
             for x, y, limit in zip(a, b, self.maxima, strict=False)
         )
         has_head = (a.has_head or b.has_head) and self.limits.head_word
-        return Summary(
-            words,
-            nonhead_words,
-            sites,
-            has_head,
-            (a.is_multi_rule or b.is_multi_rule) and self.exempts_rules,
-        )
+        is_multi_rule = (a.is_multi_rule or b.is_multi_rule) and self.exempts_rules
+        return Summary(words, nonhead_words, sites, has_head, is_multi_rule)
 
     def _add_transitions(self, context: Context) -> None:
         on_path = context.on_head_path
@@ -194,9 +178,8 @@ class _Builder:
                 self._count_tried(len(self.summaries))
                 for right in self._choices(right_child, after):
                     if self._allows(summary := self._sum(left.summary, right.summary)):
-                        self.transitions.append(
-                            (table, self._state(context, summary), *left[1:], *right[1:])
-                        )
+                        state = self._state(context, summary)
+                        self.transitions.append((table, state, *left[1:], *right[1:]))
 
     def _after(self, context: Context, left: Summary) -> Context:
         """The context of a right child, given what its left sister contains.
@@ -205,12 +188,9 @@ class _Builder:
         """
         if not self.limits.has_stop_probs:
             return context
-        return context._replace(
-            words_before=min(context.words_before + left.words, self.maxima[0] or 0),
-            nonhead_words_before=min(
-                context.nonhead_words_before + left.nonhead_words, self.maxima[1] or 0
-            ),
-        )
+        words = min(context.words_before + left.words, self.maxima[0] or 0)
+        nonhead_words = min(context.nonhead_words_before + left.nonhead_words, self.maxima[1] or 0)
+        return context._replace(words_before=words, nonhead_words_before=nonhead_words)
 
     def _choices(self, child: Child, context: Context) -> Iterator[Choice]:
         if not child.exists:
@@ -224,14 +204,10 @@ class _Builder:
             yield Choice(site, NO_STATE, FORCED_SITE if self.limits.has_stop_probs else CHOSEN_SITE)
             return
         for summary in self.summaries:
-            seen = (
-                summary._replace(is_multi_rule=True)
-                if child.may_stop and self.exempts_rules
-                else summary
-            )
-            yield Choice(
-                seen, self._state(context, summary), CHOSEN_SITE if seen == site else NO_SITE
-            )
+            adds_rule = child.may_stop and self.exempts_rules
+            seen = summary._replace(is_multi_rule=True) if adds_rule else summary
+            state = self._state(context, summary)
+            yield Choice(seen, state, CHOSEN_SITE if seen == site else NO_SITE)
             site = None if seen == site else site
         if site is not None:
             yield Choice(site, NO_STATE, CHOSEN_SITE)

@@ -52,11 +52,8 @@ class Subtrees:
         if settings.needs_heads:
             finder.rules.warn_if_unfit(finder.branching)
         subtrees = cls(counts, nodes, settings)
-        return (
-            subtrees
-            if settings == _unlimited(settings, 0)
-            else subtrees._without_unreached_limits()
-        )
+        has_limits = settings != _unlimited(settings, 0)
+        return subtrees._without_unreached_limits() if has_limits else subtrees
 
     def _without_unreached_limits(self) -> "Subtrees":
         """Drop each limit that no tree reaches, since it would only add states to the automaton."""
@@ -72,10 +69,8 @@ class Subtrees:
 
     @cached_property
     def graph(self) -> kernels.NodeGraph:
-        nodes, grammar = self.nodes, kernel_grammar(self.counts)
-        return kernels.NodeGraph(
-            grammar, nodes.rules, nodes.sizes, self.counts.leaves, nodes.children
-        )
+        nodes, leaves, grammar = self.nodes, self.counts.leaves, kernel_grammar(self.counts)
+        return kernels.NodeGraph(grammar, nodes.rules, nodes.sizes, leaves, nodes.children)
 
     @cached_property
     def productions(self) -> Ints:

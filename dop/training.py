@@ -56,7 +56,7 @@ def train(
 
 def weigh(subtrees: Subtrees, stop_probs: Reals | None = None) -> DOP:
     """Estimate the model. `stop_probs`, one for each symbol, replaces the estimator's own."""
-    counts, settings = subtrees.counts, subtrees.settings
+    counts, nodes, settings = subtrees.counts, subtrees.nodes, subtrees.settings
     weights = step_weights(subtrees) if stop_probs is None else subtrees.step_weights(stop_probs)
     if settings.unknown_words == "dop3":
         grammar, words = dop3_grammar(subtrees, MinedFragments(subtrees, weights))
@@ -67,9 +67,7 @@ def weigh(subtrees: Subtrees, stop_probs: Reals | None = None) -> DOP:
         unseen = masses * subtrees.may_start[: len(masses)] * (settings.unknown_words == "dop2")
         words = WordWeights(leaf_probs, unseen, np.zeros(len(counts.words), np.int8))
     smooth = settings.unknown_words == "spelling"
-    pcfg = PcfgParameters.of(
-        counts, subtrees.nodes, settings.plain, smooth, settings.keep_functions
-    )
+    pcfg = PcfgParameters.of(counts, nodes, settings.plain, smooth, settings.keep_functions)
     head_rules = settings.head_rules and Path(settings.head_rules).name
     record = asdict(settings) | {"head_rules": head_rules}
     return DOP(DopParameters(pcfg, grammar, words, json.dumps(record)))

@@ -107,9 +107,9 @@ def _by_grammar(
     if parse.sentence_log_prob is not None:
         log_prob = parse.sentence_log_prob + sum(map(model.unpaid_spelling_log_prob, tokens))
         return blank._replace(log_prob=log_prob, exact=parse.exact)
-    return (
-        blank._replace(log_prob=-math.inf) if parse.exact else blank._replace(reason=parse.reason)
-    )
+    if parse.exact:
+        return blank._replace(log_prob=-math.inf)
+    return blank._replace(reason=parse.reason)
 
 
 def perplexity(model: WordModel | Model, sentences: Sentences, jobs: int = 1) -> Perplexity:

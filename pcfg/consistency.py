@@ -46,10 +46,8 @@ def _reachable(root: int, rules: list[BinarisedRule]) -> list[BinarisedRule]:
     """The rules that occur in some finite tree under the root."""
     productive = derivable(rules)
     rules = [rule for rule in rules if productive.issuperset(rule.children)]
-    reversed_rules = [
-        BinarisedRule(child, (rule.parent,), 1) for rule in rules for child in rule.children
-    ]
-    reached = derivable(reversed_rules, [root])
+    upward = [BinarisedRule(child, (rule.parent,), 1) for rule in rules for child in rule.children]
+    reached = derivable(upward, [root])
     return [rule for rule in rules if rule.parent in reached]
 
 
@@ -58,9 +56,8 @@ def _mean_length(root: int, rules: list[BinarisedRule], to_words: dict[int, floa
     from scipy.sparse import coo_array, eye_array, linalg
 
     size = max(rule.parent for rule in rules) + 1
-    parents, children, probs = zip(
-        *((p, c, w) for p, below, w in rules for c in below), strict=True
-    )
+    cells = [(parent, child, prob) for parent, below, prob in rules for child in below]
+    parents, children, probs = zip(*cells, strict=True)
     matrix = eye_array(size) - coo_array((probs, (parents, children)), (size, size))
     words = np.array([to_words.get(symbol, 0.0) for symbol in range(size)])
     try:

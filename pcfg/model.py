@@ -52,13 +52,11 @@ class PCFG(ContextFreeModel, TreebankModel, kind="pcfg", parameters=PcfgParamete
         counts = self.counts
         names, probs = counts.symbols, counts.rule_frequencies()
         rules = [
-            TextRule(
-                names[parent], tuple(Child(names[c], False) for c in children if c >= 0), prob, 0
-            )
+            TextRule(names[parent], tuple(Child(names[c], False) for c in children if c >= 0), prob)
             for (parent, *children), prob in zip(counts.rules.tolist(), probs.tolist(), strict=True)
         ]
         leaves = zip(counts.leaves.tolist(), counts.leaf_frequencies().tolist(), strict=True)
-        rules += [TextRule(names[t], (Child(counts.words[w], True),), p, 0) for (t, w), p in leaves]
+        rules += [TextRule(names[t], (Child(counts.words[w], True),), p) for (t, w), p in leaves]
         return TextRules(START, rules, "the model")
 
     def textbook_rules(self) -> TextRules:

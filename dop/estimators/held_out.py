@@ -54,9 +54,8 @@ def likeliest_stop_probs(subtrees: Subtrees) -> Reals:
     remaining -= np.bincount(np.concatenate(held_out), minlength=len(remaining))
     graph, log_weights, leaf_probs = _without_held_out(subtrees, remaining)
     short = [tree for tree in held_out if len(tree) <= 3 * MAX_WORDS]
-    forests = [
-        _forest(subtrees, tree, leaf_probs) for tree in short[:: len(short) // MAX_TREES + 1]
-    ]
+    step = len(short) // MAX_TREES + 1
+    forests = [_forest(subtrees, tree, leaf_probs) for tree in short[::step]]
 
     automaton = Automaton.without_limits(len(nodes.sizes) + len(counts.leaves))
     tables = automaton.table_of, automaton.transitions, automaton.final
@@ -82,9 +81,8 @@ def _without_held_out(
     place[kept] = range(len(kept))
     place[len(nodes.counts) : -1] = len(kept) + np.arange(len(leaves))
     sizes = np.bincount(subtrees.production_of[kept], minlength=len(nodes.sizes))
-    graph = kernels.NodeGraph(
-        subtrees.graph.grammar, nodes.rules, sizes, leaves, place[nodes.children[kept]]
-    )
+    children = place[nodes.children[kept]]
+    graph = kernels.NodeGraph(subtrees.graph.grammar, nodes.rules, sizes, leaves, children)
     # No fragment has a new word, so its probability cannot sway the choice to stop.
     leaf_probs = np.where(remaining, probs, 1)[len(nodes.counts) :]
     return graph, np.r_[np.log(probs[kept]), np.zeros(len(leaves))], leaf_probs
@@ -98,9 +96,8 @@ def _forest(subtrees: Subtrees, tree: Ints, leaf_probs: Reals) -> kernels.Forest
     probs = np.zeros((len(tags), tags.max() + 1))
     probs[range(len(tags)), tags] = leaf_probs[tree[is_leaf] - inner_count]
     rules = np.where(is_leaf, -1, subtrees.nodes.rules[subtrees.production_of[tree * ~is_leaf]])
-    return kernels.given_tree(
-        subtrees.graph.grammar, kernels.InputLattice(probs, ids), rules, _BUDGET
-    )
+    lattice = kernels.InputLattice(probs, ids)
+    return kernels.given_tree(subtrees.graph.grammar, lattice, rules, _BUDGET)
 
 
 def _expected_stops(

@@ -86,18 +86,15 @@ def state_totals(
             tables = automaton.table_of[production_of[nodes]]
             sizes = np.diff(first_transition)[tables]
             ends = first_transition[tables + 1] - sizes.cumsum()
-            node, rows = (
-                nodes.repeat(sizes),
-                transitions[np.arange(sizes.sum()) + ends.repeat(sizes)],
-            )
+            node = nodes.repeat(sizes)
+            rows = transitions[np.arange(sizes.sum()) + ends.repeat(sizes)]
             production, factors = production_of[node], []
             for side in (0, 1):
                 state, site = rows[:, 2 + 2 * side], rows[:, 3 + 2 * side]
                 stopped = np.where(site == FORCED_SITE, one, zero)
                 stopped = np.where(site == CHOSEN_SITE, stop_weights[production, side], stopped)
-                continued = multiply(
-                    continue_weights[production, side], inside[places[node, side], state]
-                )
+                below = inside[places[node, side], state]
+                continued = multiply(continue_weights[production, side], below)
                 factors.append(add(stopped, continued))
             firsts = np.flatnonzero(np.diff(node * final.shape[1] + rows[:, 1], prepend=-1))
             inside[node[firsts], rows[firsts, 1]] = add.reduceat(multiply(*factors), firsts)

@@ -74,10 +74,7 @@ def read_fragments(lines: Lines, source: str) -> DOP:
             starts[label] = _numbers(" " + " ".join(numbers or "1"), source, number, line)[-1]
         elif line.strip() and not (line.lstrip().startswith("#") or _HEADER.fullmatch(line)):
             tree, values = _fragment(line, source, number)
-            codes += [
-                productions.setdefault(production, len(productions))
-                for production in productions_of(tree)
-            ]
+            codes += [productions.setdefault(p, len(productions)) for p in productions_of(tree)]
             rows.append(Row(number, tree.labels[0], values))
     if not rows:
         raise InputError(f"there are no fragments in {source}")

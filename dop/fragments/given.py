@@ -64,10 +64,8 @@ def model_of(productions: list[Production], codes: Ints, weights: Reals, source:
 
 def _counts(productions: list[Production], source: str) -> tuple[Counts, Ints]:
     """Count each rule and leaf once, and give each production its code for `FragmentGraph.add`."""
-    rules, leaves = (
-        [s for s in productions if s and s[0]],
-        [s for s in productions if s and not s[0]],
-    )
+    rules = [p for p in productions if p and p[0]]
+    leaves = [p for p in productions if p and not p[0]]
     if not leaves:
         raise InputError(f"{source}: no fragment has a word")
     names = Counter([*(tag for _, tag, _ in leaves), *(name for rule in rules for name in rule)])

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -118,9 +119,7 @@ class Listing:
     def __iter__(self) -> Iterator[Fragment]:
         """Give phrases by root label, then words. Raises InputError at once if too many."""
         mined = MinedFragments(self._subtrees, step_weights(self._subtrees))
-        return (
-            fragment for part in (self._phrases(mined), self._words(mined)) for fragment in part
-        )
+        return chain(self._phrases(mined), self._words(mined))
 
     def _phrases(self, mined: MinedFragments) -> Iterator[Fragment]:
         counts = self._subtrees.counts
@@ -157,6 +156,5 @@ class Listing:
             tag, word = counts.leaves[leaf]
             if labels := self._labels[tag]:
                 text = fragment_text([(labels, 0, counts.words[word])])
-                yield Fragment(
-                    labels[0], text, int(counts.leaf_counts[leaf]), float(mined.leaf_probs[leaf])
-                )
+                count, prob = int(counts.leaf_counts[leaf]), float(mined.leaf_probs[leaf])
+                yield Fragment(labels[0], text, count, prob)

@@ -24,6 +24,7 @@ _BATCH = 20_000
 _NO_LIMIT = 1 << 30
 _VISITS_PER_FRAGMENT = 200  # with max_fragments, this bounds the work
 _SEVERAL = -1
+_LIMITS = "depth", "words", "nonhead_words", "sites"
 
 
 class Batch(NamedTuple):
@@ -100,12 +101,7 @@ class MinedFragments:
 
     def _miner(self, log_weights: Reals) -> kernels.Miner:
         subtrees, settings = self._subtrees, self._subtrees.settings
-        maxima = {
-            "depth": settings.max_depth,
-            "words": settings.max_words,
-            "nonhead_words": settings.max_nonhead_words,
-            "sites": settings.max_sites,
-        }
+        maxima = {name: getattr(settings, f"max_{name}") for name in _LIMITS}
         limits = {name: _NO_LIMIT if limit is None else limit for name, limit in maxima.items()} | {
             "frequency": settings.min_frequency,
             "head_word": settings.head_word,
@@ -146,10 +142,8 @@ def _contexts(subtrees: Subtrees) -> Ints:
         several = (label == symbols.index(START)) | (added & (own == _SEVERAL))
         keys, inverse = np.unique(np.where(added, -1 - own, above), return_inverse=True)
         for side in (0, 1):
-            numbers = np.array(
-                [places.setdefault((key, side), len(places)) for key in keys.tolist()]
-            )
-            context = np.where(several, _SEVERAL, numbers[inverse])
+            numbers = [places.setdefault((key, side), len(places)) for key in keys.tolist()]
+            context = np.where(several, _SEVERAL, np.array(numbers)[inverse])
             np.minimum.at(lowest, children[level, side], context)
             np.maximum.at(highest, children[level, side], context)
     return np.where(lowest == highest, highest, _SEVERAL)[:-1]

@@ -44,7 +44,7 @@ def count_rows(columns: Sequence[Ints], size: int) -> RowCounts:
 
 
 def _unpacked(keys: Ints, width: int, size: int) -> RowCounts:
-    """Count packed rows. It sorts them in place, because a wide window's fill most of memory."""
+    """Count packed rows. The keys are sorted in place, because they may fill most of memory."""
     keys.sort()
     firsts = np.flatnonzero(np.r_[len(keys) > 0, keys[1:] != keys[:-1]])
     counts, keys = np.diff(firsts, append=len(keys)).astype(np.intc), keys[firsts]
@@ -113,9 +113,8 @@ def rigid_phrases(
         to that length.
     """
     size = len(corpus.words)
-    ids = np.where(
-        (corpus.ids == START) | (corpus.ids == END) | is_barrier[corpus.ids], NO_WORD, corpus.ids
-    )
+    is_boundary = (corpus.ids == START) | (corpus.ids == END) | is_barrier[corpus.ids]
+    ids = np.where(is_boundary, NO_WORD, corpus.ids)
     counting = trie.count_levels(ids, size, min_count)
     words, pairs = levels = list(islice(counting, 2))
     by_chance = words.counts[pairs.keys // size] * (words.counts[pairs.suffixes] / len(ids))

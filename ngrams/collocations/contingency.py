@@ -125,7 +125,6 @@ def _weakest(splits: list[Candidates]) -> list[Candidates]:
     weakest, found = np.argmax(chances, axis=0), []
     for number, each in enumerate(splits):
         own = weakest == number
-        found.append(
-            each._replace(rows=each.rows[own], counts=each.counts[own], parts=each.parts[own])
-        )
+        rows, counts, parts = each.rows[own], each.counts[own], each.parts[own]
+        found.append(each._replace(rows=rows, counts=counts, parts=parts))
     return found

@@ -99,9 +99,8 @@ def collocations(
         >>> next(collocations([["barn", "owl", "eats"], ["a", "barn", "owl"]])).words
         ('barn', 'owl')
     """
-    shapes = [
-        pattern.split() for pattern in ([patterns] if isinstance(patterns, str) else patterns)
-    ]
+    patterns = [patterns] if isinstance(patterns, str) else patterns
+    shapes = [pattern.split() for pattern in patterns]
     _check(measure, length, window, shapes, phrases, relation)
     if full_table and (measure == "fisher" or phrases):
         raise InputError("Fisher's test and rigid phrases take two halves, not the full table")

@@ -71,10 +71,8 @@ class GrammarModel(WordModel, kind="grammar-ngram", parameters=GrammarNgramParam
         with warnings.catch_warnings(
             action="ignore", category=InputWarning
         ):  # the user has seen them
-            text = parameters.text_grammar
-            model = self._grammar = (
-                PCFG(parameters.pcfg) if parameters.pcfg else TextGrammar.from_string(text)
-            )
+            pcfg, text = parameters.pcfg, parameters.text_grammar
+            model = self._grammar = PCFG(pcfg) if pcfg else TextGrammar.from_string(text)
         rules, root = context_free(model, NEEDS_WEIGHTS).rule_arrays(), model.grammar.root
         empty_prob = 1 - rules.masses[root]
         self.expectations = ExpectedNgrams(rules, root, empty_prob * (empty_prob > 1e-9))

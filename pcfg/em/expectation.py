@@ -95,7 +95,7 @@ class Reestimator:
     def written(self, probs: Reals) -> TextRules:
         """The grammar with these probabilities, without the rules that have died out."""
         rules = [
-            TextRule(*rule, prob, 0)
+            TextRule(*rule, prob)
             for rule, prob in zip(self._form.written_probs, probs.tolist(), strict=True)
             if prob > MIN_PROB
         ]
@@ -124,9 +124,8 @@ class Reestimator:
         binarised_counts = sum_by(self._sources, rule_counts, len(binarised_probs))
         if empties:
             uses = sum_by(self._omitted % len(totals), rule_counts, len(totals))
-            binarised_counts[self._empty_rules] += empty_rule_counts(
-                empties, totals[:-1], uses[:-1]
-            )
+            within_empties = empty_rule_counts(empties, totals[:-1], uses[:-1])
+            binarised_counts[self._empty_rules] += within_empties
         counts += sum_by(self._binarised_origins % len(probs), binarised_counts, len(probs))
         return Expectation(np.array(log_probs), counts[:-1])
 

@@ -26,5 +26,5 @@ def all_rules(count: int, examples: list[Example]) -> TextRules:
         *((pair, 0.5 / count**2) for pair in itertools.product(symbols, repeat=2)),
         *(((Child(word, True),), 0.5 / len(words)) for word in words),
     ]
-    rules = [TextRule(parent.name, *choice, 0) for parent in symbols for choice in choices]
+    rules = [TextRule(parent.name, *choice) for parent in symbols for choice in choices]
     return TextRules("S", rules, "the random grammar")

@@ -190,9 +190,8 @@ class SplitMerge:
         stays[seconds[least]] = 0
         layout = self._layout(np.add.reduceat(stays, old.first))
         rules, words = old.onto(layout, stays.cumsum() - 1 - layout.first[old.symbol_of])
-        return ExpectedCounts(
-            layout, sum_by(rules, expected.rules, 0), sum_by(words, expected.words, 0)
-        )
+        merged = sum_by(rules, expected.rules, 0), sum_by(words, expected.words, 0)
+        return ExpectedCounts(layout, *merged)
 
 
 def _pair_shares(expected: ExpectedCounts) -> Reals:

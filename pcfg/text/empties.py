@@ -39,11 +39,8 @@ def empty_derivations(rules: Sequence[BinarisedRule], counted: bool) -> dict[int
     rules = [rule for rule in rules if nullable.issuperset(rule.children)]
     if not rules:
         return {}
-    best, counts, totals = (
-        _best(rules),
-        _counts(rules) if counted else {},
-        partition_function(rules),
-    )
+    best, counts = _best(rules), _counts(rules) if counted else {}
+    totals = partition_function(rules)
     return {s: EmptyDerivations(totals[s], *best[s], counts.get(s)) for s in nullable}
 
 

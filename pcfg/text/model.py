@@ -110,18 +110,14 @@ class TextGrammar(ContextFreeModel):
             >>> TextGrammar.from_nltk(nltk.CFG.fromstring("S -> 'a' S | 'a'"))
             <text grammar of 2 rules>
         """
-        rules = [
-            TextRule(
-                str(rule.lhs()),
-                tuple(
-                    Child(normalise(x), True) if isinstance(x, str) else Child(str(x), False)
-                    for x in rule.rhs()
-                ),
-                rule.prob() if hasattr(rule, "prob") else None,
-                0,
+        rules = []
+        for rule in grammar.productions():
+            children = tuple(
+                Child(normalise(x), True) if isinstance(x, str) else Child(str(x), False)
+                for x in rule.rhs()
             )
-            for rule in grammar.productions()
-        ]
+            prob = rule.prob() if hasattr(rule, "prob") else None
+            rules.append(TextRule(str(rule.lhs()), children, prob))
         return cls(TextRules(str(grammar.start()), rules, "the grammar"))
 
     def __reduce__(self) -> tuple[type, tuple[TextRules]]:
@@ -214,7 +210,7 @@ class TextGrammar(ContextFreeModel):
             [0.5, 0.5]
         """
         rules = [
-            TextRule(quote(parent), tuple(map(_quoted, children)), prob, 0)
+            TextRule(quote(parent), tuple(map(_quoted, children)), prob)
             for (parent, children), prob in self.rule_probs.items()
         ]
         return TextRules(quote(self.written.start), rules, self.written.source)

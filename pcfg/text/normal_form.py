@@ -118,9 +118,8 @@ class NormalForm:
                 if empty := self.empties.get(children[side]):
                     weights = prob * empty.prob, prob * empty.best_prob, empty.derivations
                     omitted = Omitted(children[side], comes_first=side == 0)
-                    rules.append(
-                        ChartRule(parent, children[1 - side], -1, *weights, omitted, source)
-                    )
+                    other = children[1 - side]
+                    rules.append(ChartRule(parent, other, -1, *weights, omitted, source))
         needs = [rule.as_binarised() for rule in rules]
         useful = derivable(needs, range(self.tag_count))
         return [r for r, need in zip(rules, needs, strict=True) if useful.issuperset(need.children)]

@@ -69,9 +69,7 @@ def is_rule(line: str) -> bool:
 class _Reader:
     def __init__(self, lines: list[Line]) -> None:
         self._lines, self._notes = lines, list[str]()
-        self._has_quotes = any(
-            lexer.HAS_QUOTES.search(without_comment(line.text)) for line in lines
-        )
+        self._has_quotes = any(lexer.HAS_QUOTES.search(without_comment(x.text)) for x in lines)
         if (bare := lexer.without_numbering(lines)) is not lines:
             self._lines = bare
             self._note("the numbers before the rules only count them")

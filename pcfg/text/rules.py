@@ -16,7 +16,7 @@ class TextRule(NamedTuple):
     parent: str
     children: tuple[Child, ...]
     prob: float | None  # None in a grammar without weights
-    line: int  # in its file, or 0
+    line: int = 0  # in its file, if it has one
 
 
 class TextRules(NamedTuple):
