@@ -76,7 +76,7 @@ def constrained_forest(
     spans = [each[1:3] for each in constraints]
     forest = kernels.parse_forest(grammar, words, options.budget, threshold, spans, barred)
     for span, own in zip(spans, verdicts, strict=True):
-        forest = kernels.require(forest, *span, own)
+        forest = kernels.constrain(forest, *span, own)
     return forest
 
 

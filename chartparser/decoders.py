@@ -134,7 +134,7 @@ class Decoding:
     def _voted(self) -> Parse:
         """Bod's Monte-Carlo parser."""
         samples, seed = self.options.sample_count, self.options.seed % 2**64
-        tree, votes = kernels.most_drawn(self.scores, samples, seed, self.refinement)
+        tree, votes = kernels.most_frequent_sample(self.scores, samples, seed, self.refinement)
         winner = self._candidate(tree)
         return replace(
             self._parse(winner.flat, winner.log_prob), samples=samples, share=votes / samples

@@ -34,7 +34,7 @@ class Model:
         parser: Its parts.
         word_counts: Gives the counts from which it learns to split raw text.
 
-    Example:
+    Examples:
         >>> import pcfg, treebanks
         >>> model = pcfg.train(treebanks.sample())
         >>> print(model.parse("Book it."))

@@ -39,7 +39,7 @@ class Options:
         memory_mb: The budget for one sentence's search, in megabytes.
         sums: Find `sentence_log_prob` and `parse_count` even where they take another pass.
 
-    Example:
+    Examples:
         >>> Options(decode="sample", samples=100).sample_count
         100
     """

@@ -67,7 +67,7 @@ class Parse:
         fragment_numbers: With a derivation, the fragment that each node of `flat` belongs to.
         sum_is_exact: Whether `sentence_log_prob` is exact, though the tree's search was pruned.
 
-    Example:
+    Examples:
         >>> from pcfg import TextGrammar
         >>> parse = TextGrammar.from_string("S -> 'owls' 'hunt' [1.0]").parse("owls hunt")
         >>> str(parse), parse.status, parse.log_prob

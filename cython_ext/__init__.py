@@ -9,13 +9,13 @@ from cython_ext.chart.grammar import Grammar
 from cython_ext.chart.input_lattice import InputLattice
 from cython_ext.decode.brackets import Labelling, best_brackets
 from cython_ext.decode.ranking import Ranking, best_tree
-from cython_ext.decode.sampling import Sampler, most_drawn
+from cython_ext.decode.sampling import Sampler, most_frequent_sample
 from cython_ext.dop.derivation import best_derivation
 from cython_ext.dop.fragments import Fragments
 from cython_ext.dop.mining import Miner
 from cython_ext.dop.nodes import NodeGraph
 from cython_ext.errors import BudgetError, EndlessCycleError
-from cython_ext.forest.constraints import Verdict, require
+from cython_ext.forest.constraints import Verdict, constrain
 from cython_ext.forest.forest import Forest, given_tree
 from cython_ext.forest.marginals import SpanPosteriors
 from cython_ext.forest.refinement import Refinement
@@ -61,14 +61,14 @@ __all__ = [
     "best_brackets",
     "best_derivation",
     "best_tree",
+    "constrain",
     "expected_counts",
     "fit_classifier",
     "given_tree",
     "latent_counts",
-    "most_drawn",
+    "most_frequent_sample",
     "parse_forest",
     "prefix_log_probs",
-    "require",
     "sentence_log_prob",
     "span_posteriors",
     "viterbi_forest",

@@ -16,7 +16,9 @@ from cython_ext.latent.grammar import LatentGrammar
 VECTOR_LEVEL: int
 
 class SubtreeScores(Scores):
-    def __init__(self, forest: Forest, fragments: Fragments, rough: bool = False) -> None: ...
+    def __init__(
+        self, forest: Forest, fragments: Fragments, single_precision: bool = False
+    ) -> None: ...
     def stop_posteriors(self) -> NDArray[np.float64]: ...
 
 class LatentScores(Scores):

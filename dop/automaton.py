@@ -15,7 +15,7 @@ from chartparser.arrays import Ints, check_indices
 from chartparser.storage import component
 
 # A fragment cannot stop at a child; may stop, at the stop weight; or must stop, at no cost.
-NO_SITE, CHOSEN_SITE, FORCED_SITE = range(3)  # as in cython_ext/fragments.pxd
+NO_SITE, CHOSEN_SITE, FORCED_SITE = range(3)  # as in cython_ext/dop/fragments.pxd
 NO_STATE = -1
 
 # (t, q, a, s, b, z): the table, the parent's state, and the state and site of each child in turn.
@@ -42,9 +42,9 @@ class Automaton:
     def check(self) -> None:
         """Raise ValueError for the damage that the kernel does not check for."""
         tables = self.transitions[:, 0]
-        check_indices("tables of moves", tables, 0, len(self.final))
+        check_indices("tables of transitions", tables, 0, len(self.final))
         if not len(tables) or (np.diff(tables) < 0).any():
-            raise ValueError("there must be moves, in the order of their tables")
+            raise ValueError("there must be transitions, in the order of their tables")
 
     @classmethod
     def without_limits(cls, production_count: int) -> "Automaton":

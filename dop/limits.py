@@ -22,7 +22,7 @@ from dop.automaton import (
     equivalent_states,
     trimmed,
 )
-from dop.subtrees import Subtrees
+from dop.subtrees import TreebankGraph
 from treebanks import InputError
 
 MAX_TRANSITIONS_TRIED = 3_000_000
@@ -65,7 +65,7 @@ class Choice(NamedTuple):
     site: int
 
 
-def build_automaton(subtrees: Subtrees) -> Automaton:
+def build_automaton(subtrees: TreebankGraph) -> Automaton:
     """Build the automaton for a treebank's settings, trim it, and merge equivalent states."""
     builder = _Builder(subtrees)
     leaf_table = len(builder.shapes)
@@ -91,7 +91,7 @@ class _Builder:
     transitions. One more table, the last, serves all leaves.
     """
 
-    def __init__(self, subtrees: Subtrees) -> None:
+    def __init__(self, subtrees: TreebankGraph) -> None:
         limits = self.limits = subtrees.settings
         self.maxima = limits.max_words, limits.max_nonhead_words, limits.max_sites
         counts_words = self.maxima[:2] != (None, None)
@@ -121,7 +121,7 @@ class _Builder:
         for context in self._contexts:  # the list grows as new contexts are met
             self._add_transitions(context)
 
-    def _shapes(self, subtrees: Subtrees, counts_words: bool) -> tuple[list[list[int]], Ints]:
+    def _shapes(self, subtrees: TreebankGraph, counts_words: bool) -> tuple[list[list[int]], Ints]:
         """The distinct shapes, and the shape of each production.
 
         A shape is (height, side of the head, left Child, right Child), flattened. A feature that no
@@ -215,6 +215,6 @@ class _Builder:
 
 def _too_large() -> InputError:
     return InputError(
-        f"these limits need an automaton of more than {MAX_STATES} layers, or of too many moves; "
+        f"these limits need more than {MAX_STATES} states, or too many transitions; "
         "lower one of them, or leave one out"
     )

@@ -31,7 +31,7 @@ class FragmentScorer(ForestScorer):
         self.fragments = kernels.Fragments(graph, *weights, *limits, automaton.parts_are_fragments)
 
     def score(self, forest: Forest, exact: bool) -> Scores:
-        return kernels.SubtreeScores(forest, self.fragments, rough=not exact)
+        return kernels.SubtreeScores(forest, self.fragments, single_precision=not exact)
 
     def best(self, forest: Forest, shortest: bool = False) -> Derivation | None:
         if not (found := kernels.best_derivation(forest, self.fragments, shortest)):
@@ -47,7 +47,7 @@ class DOP(TreebankModel, kind="dop", parameters=DopParameters):
     Args:
         parameters: The contents of its model file.
 
-    Example:
+    Examples:
         >>> import dop, treebanks
         >>> dop.train(treebanks.sample())
         <dop model of 360 trees>
@@ -68,7 +68,7 @@ class DOP(TreebankModel, kind="dop", parameters=DopParameters):
         Returns:
             A sampler that builds a tree fragment by fragment.
 
-        Example:
+        Examples:
             >>> import dop, treebanks
             >>> isinstance(dop.train(treebanks.sample()).sampler(), FragmentSampler)
             True
@@ -81,7 +81,7 @@ class DOP(TreebankModel, kind="dop", parameters=DopParameters):
         Returns:
             Its kind, its size and, if it was trained on trees, its settings.
 
-        Example:
+        Examples:
             >>> import dop, treebanks
             >>> dop.train(treebanks.sample(), max_depth=2).facts()["settings"]["max_depth"]
             2

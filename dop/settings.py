@@ -41,7 +41,7 @@ class Settings:
             dog sat* share `(S (NP (DT the) (NN )) (VP (VBD sat)))`.
         max_fragments: Where fragments must be listed, refuse to list more than this.
 
-    Example:
+    Examples:
         >>> import dop, treebanks
         >>> dop.train(treebanks.sample(), Settings(estimator="bonnema", max_depth=2))
         <dop model of 360 trees>
@@ -77,7 +77,7 @@ class Settings:
         Returns:
             Equivalent settings, in which "double-dop" has become "dop1" with `recurring`.
 
-        Example:
+        Examples:
             >>> Settings().resolved().estimator, Settings(plain=True).resolved().estimator
             ('held-out', 'dop1')
         """

@@ -30,7 +30,7 @@ class StepWeights(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Subtrees:
+class TreebankGraph:
     """The distinct subtrees of a binarised treebank, and the settings to train with.
 
     A *production* is a rule. If a limit mentions heads, it is a rule together with the side of its
@@ -44,7 +44,7 @@ class Subtrees:
     @classmethod
     def of(
         cls, trees: Iterable[AnyTree], settings: Settings, encoding: str = "utf-8"
-    ) -> "Subtrees":
+    ) -> "TreebankGraph":
         """Binarise and count the trees. `encoding` is that of the file of head rules."""
         finder = HeadFinder(HeadRules.read(settings.head_rules, encoding))
         binary = binarised(trees, settings.plain, settings.keep_functions)
@@ -55,7 +55,7 @@ class Subtrees:
         has_limits = settings != _unlimited(settings, 0)
         return subtrees._without_unreached_limits() if has_limits else subtrees
 
-    def _without_unreached_limits(self) -> "Subtrees":
+    def _without_unreached_limits(self) -> "TreebankGraph":
         """Drop each limit that no tree reaches, since it would only add states to the automaton."""
         children, size = self.nodes.children, len(self.nodes.children)
         places = np.where(children < 0, size + 1, np.minimum(children, size))

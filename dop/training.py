@@ -23,7 +23,7 @@ from dop.limits import build_automaton
 from dop.model import DOP
 from dop.parameters import DopParameters, TreeGrammar, WordWeights
 from dop.settings import Settings
-from dop.subtrees import StepWeights, Subtrees
+from dop.subtrees import StepWeights, TreebankGraph
 from treebanks.tree import AnyTree
 
 
@@ -45,16 +45,16 @@ def train(
     Returns:
         The model.
 
-    Example:
+    Examples:
         >>> import treebanks
         >>> print(train(treebanks.sample(), max_depth=4).parse("Book it."))
         (ROOT (S (VP (VB Book) (NP (PRP it))) (. .)))
     """
     settings = replace(settings or Settings(), **changes).resolved()
-    return weigh(Subtrees.of(trees, settings, encoding))
+    return estimate(TreebankGraph.of(trees, settings, encoding))
 
 
-def weigh(subtrees: Subtrees, stop_probs: Reals | None = None) -> DOP:
+def estimate(subtrees: TreebankGraph, stop_probs: Reals | None = None) -> DOP:
     """Estimate the model. `stop_probs`, one for each symbol, replaces the estimator's own."""
     counts, nodes, settings = subtrees.counts, subtrees.nodes, subtrees.settings
     weights = step_weights(subtrees) if stop_probs is None else subtrees.step_weights(stop_probs)
@@ -73,7 +73,7 @@ def weigh(subtrees: Subtrees, stop_probs: Reals | None = None) -> DOP:
     return DOP(DopParameters(pcfg, grammar, words, json.dumps(record)))
 
 
-def step_weights(subtrees: Subtrees) -> StepWeights:
+def step_weights(subtrees: TreebankGraph) -> StepWeights:
     """The stop and continue weights of the estimator that the settings name."""
     if subtrees.settings.estimator == "held-out":
         return subtrees.step_weights(estimate_stop_probs(subtrees))
@@ -81,7 +81,7 @@ def step_weights(subtrees: Subtrees) -> StepWeights:
     return subtrees.step_weights(halves if subtrees.settings.estimator == "bonnema" else None)
 
 
-def _implicit(subtrees: Subtrees, weights: StepWeights) -> tuple[TreeGrammar, Reals]:
+def _implicit(subtrees: TreebankGraph, weights: StepWeights) -> tuple[TreeGrammar, Reals]:
     automaton, nodes, leaves = build_automaton(subtrees), subtrees.nodes, subtrees.counts.leaves
     log_weights, leaf_probs = root_weights(subtrees, node_totals(subtrees, automaton, weights))
     log_weights = np.r_[log_weights, np.zeros(len(leaves))]
@@ -89,7 +89,7 @@ def _implicit(subtrees: Subtrees, weights: StepWeights) -> tuple[TreeGrammar, Re
     return TreeGrammar(*graph, log_weights, *weights, automaton), leaf_probs
 
 
-def _listed(subtrees: Subtrees, weights: StepWeights) -> tuple[TreeGrammar, Reals]:
+def _listed(subtrees: TreebankGraph, weights: StepWeights) -> tuple[TreeGrammar, Reals]:
     mined, leaves = MinedFragments(subtrees, weights), subtrees.counts.leaves
     graph = FragmentGraph(subtrees.counts.rules, leaves)
     batches = [(graph.add(batch.codes), batch.log_probs) for batch in mined]

@@ -21,7 +21,7 @@ def describe(model: "Model | WordModel") -> dict[str, Any]:
     Returns:
         Its kind, and groups of names and values that fit into JSON.
 
-    Example:
+    Examples:
         >>> import dop, treebanks
         >>> facts = describe(dop.train(treebanks.sample()))
         >>> facts["kind"], facts["training_data"]["trees"]
@@ -44,7 +44,7 @@ def generate(
     Returns:
         The trees, each as likely as the model makes it among those that are short enough.
 
-    Example:
+    Examples:
         >>> from pcfg import TextGrammar
         >>> print(*generate(TextGrammar.from_string("S -> 'owls' 'hunt' [1.0]"), 1))
         (S owls hunt)

@@ -31,7 +31,7 @@ def load(path: Source, encoding: str = "utf-8") -> Model:
     Returns:
         The model.
 
-    Example:
+    Examples:
         >>> import pcfg, tempfile, treebanks
         >>> with tempfile.TemporaryDirectory() as folder:
         ...     pcfg.train(treebanks.sample()).save(f"{folder}/my.pcfg")

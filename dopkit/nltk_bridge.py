@@ -26,7 +26,7 @@ def to_nltk(model: Model) -> nltk.CFG:
     Returns:
         An nltk.PCFG, or an nltk.CFG if the rules have no weights.
 
-    Example:
+    Examples:
         >>> to_nltk(TextGrammar.from_string("S -> 'owls' [1.0]")).productions()
         [S -> 'owls' [1.0]]
     """
@@ -52,7 +52,7 @@ class Parser(ParserI):  # type: ignore[misc]
         grammar: A model, its file, or an NLTK grammar.
         **options: Fields of `Options`, such as `k_best=3`.
 
-    Example:
+    Examples:
         >>> print(*Parser(nltk.CFG.fromstring("S -> 'owls' 'hunt'")).parse(["owls", "hunt"]))
         (S owls hunt)
     """
@@ -99,7 +99,7 @@ class ViterbiParser(Parser):
         max_time: Ignored: the options `max_length` and `memory_mb` bound the search.
         **options: Fields of `Options`.
 
-    Example:
+    Examples:
         >>> print(*ViterbiParser(nltk.PCFG.fromstring("S -> 'owls' [1.0]")).parse(["owls"]))
         (S owls) (p=1)
     """

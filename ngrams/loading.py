@@ -20,7 +20,7 @@ def load(path: Source, encoding: str = "utf-8") -> WordModel:
     Returns:
         The model.
 
-    Example:
+    Examples:
         >>> import ngrams, tempfile
         >>> with tempfile.TemporaryDirectory() as folder:
         ...     ngrams.train([["owls", "hunt"]]).save(f"{folder}/owls.arpa")

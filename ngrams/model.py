@@ -27,7 +27,7 @@ class WordModel(SavedModel):
             `<unk>`. A word's id is its index here.
         order: The length of its longest n-grams.
 
-    Example:
+    Examples:
         >>> import ngrams
         >>> model = ngrams.train([["owls", "hunt"], ["owls", "sleep"]], 2, "mle")
         >>> model.order, model.words
@@ -48,7 +48,7 @@ class WordModel(SavedModel):
         Returns:
             For each row, the natural log of P(last word | the others).
 
-        Example:
+        Examples:
             >>> import ngrams
             >>> model = ngrams.train([["owls", "hunt"], ["owls", "sleep"]], 2, "mle")
             >>> np.exp(model.log_probs(model.ids_of(["owls", "hunt"])[None])).tolist()
@@ -62,7 +62,7 @@ class WordModel(SavedModel):
         Returns:
             Its kind, settings and size.
 
-        Example:
+        Examples:
             >>> import ngrams
             >>> model = ngrams.train([["owls", "hunt"], ["owls", "sleep"]], 2, "mle")
             >>> model.facts()["size"]
@@ -79,7 +79,7 @@ class WordModel(SavedModel):
         Raises:
             InputError: For a similarity model, which has no such form.
 
-        Example:
+        Examples:
             >>> import ngrams
             >>> model = ngrams.train([["owls", "hunt"], ["owls", "sleep"]], 2, "mle")
             >>> len(model.backoff_tables().levels)
@@ -93,7 +93,7 @@ class WordModel(SavedModel):
         Args:
             path: The file. It is in ARPA format if its name ends in .arpa or .arpa.gz.
 
-        Example:
+        Examples:
             >>> import ngrams, tempfile
             >>> with tempfile.TemporaryDirectory() as folder:
             ...     ngrams.train([["owls", "hunt"]]).save(f"{folder}/owls.model")
@@ -119,7 +119,7 @@ class WordModel(SavedModel):
         Returns:
             The id of each. An unseen word gets 0, the id of `<unk>`.
 
-        Example:
+        Examples:
             >>> import ngrams
             >>> model = ngrams.train([["owls", "hunt"], ["owls", "sleep"]], 2, "mle")
             >>> model.ids_of(["owls", "fly"]).tolist()
@@ -136,7 +136,7 @@ class WordModel(SavedModel):
         Returns:
             Its tokens.
 
-        Example:
+        Examples:
             >>> import ngrams
             >>> ngrams.train([["Owls", "hunt", "."]]).tokenise("Owls sleep.")
             ['Owls', 'sleep', '.']
@@ -159,7 +159,7 @@ class WordModel(SavedModel):
         Returns:
             The natural log of P(word | `<unk>`).
 
-        Example:
+        Examples:
             >>> import ngrams
             >>> model = ngrams.train([["owls", "hunt"], ["owls", "sleep"]], 2, "mle")
             >>> model.spelling_log_prob("owl") > model.spelling_log_prob("xqz")
@@ -180,7 +180,7 @@ class WordModel(SavedModel):
         Returns:
             The ids of its sentences in turn, each between those of `<s>` and `</s>`.
 
-        Example:
+        Examples:
             >>> import ngrams
             >>> model = ngrams.train([["owls", "hunt"], ["owls", "sleep"]], 2, "mle")
             >>> model.numbered(Corpus.of([["owls", "fly"]])).tolist()
@@ -198,7 +198,7 @@ class WordModel(SavedModel):
         Returns:
             P(word | history).
 
-        Example:
+        Examples:
             >>> import ngrams
             >>> model = ngrams.train([["owls", "hunt"], ["owls", "sleep"]], 2, "mle")
             >>> model.prob("owls", ["<s>"]), model.prob("hunt", ["owls"])
@@ -215,7 +215,7 @@ class WordModel(SavedModel):
         Returns:
             The words whose probability is above 0, which may include `</s>` and `<unk>`.
 
-        Example:
+        Examples:
             >>> import ngrams
             >>> model = ngrams.train([["owls", "hunt"], ["owls", "sleep"]], 2, "mle")
             >>> model.distribution(["owls"])

@@ -22,7 +22,7 @@ class SentenceScore(NamedTuple):
         spellings: For each token, log P(word | `<unk>`) if it is unseen and otherwise 0. Only
             n-gram models have these, and their `log_prob` leaves them out.
 
-    Example:
+    Examples:
         >>> import ngrams
         >>> model = ngrams.train([["owls", "hunt"], ["owls", "sleep"]], 2, "mle")
         >>> next(ngrams.score(model, [["owls", "hunt"]])).surprisals
@@ -91,7 +91,7 @@ class Perplexity:
         seen_words: Unseen words are skipped, but stay in the history.
         seen_sentences: Sentences with an unseen word are skipped.
 
-    Example:
+    Examples:
         >>> import ngrams
         >>> model = ngrams.train([["owls", "hunt"], ["owls", "sleep"]], 2, "mle")
         >>> total = ngrams.perplexity(model, [["owls", "hunt"]])
@@ -116,7 +116,7 @@ class Perplexity:
         Args:
             score: What `ngrams.score` gave for it.
 
-        Example:
+        Examples:
             >>> total = Perplexity()
             >>> total.add(SentenceScore(["owls"], [False], log_prob=math.log(1 / 4)))
             >>> total.all_words.perplexity
@@ -147,7 +147,7 @@ class Perplexity:
         Returns:
             The counts, and each cross-entropy and perplexity under a name of its own.
 
-        Example:
+        Examples:
             >>> Perplexity(all_words=Mean(math.log(1 / 4), events=2)).record()["perplexity"]
             2.0
         """

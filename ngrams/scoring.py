@@ -21,8 +21,6 @@ from pcfg import Model, Options
 from treebanks import InputError
 from treebanks.tokens import check_token, normalise
 
-__all__ = ["Perplexity", "SentenceScore", "perplexity", "score"]
-
 _NGRAM_BATCH, _GRAMMAR_BATCH = 20_000, 200  # sentences
 # The limit on rules × words³. With CRAFT's grammar that is 275 words, which take 10 s and 1 GB.
 MAX_WORK = 3e11
@@ -45,7 +43,7 @@ def score(
     Yields:
         A score for each sentence, in order.
 
-    Example:
+    Examples:
         >>> import ngrams
         >>> model = ngrams.train([["owls", "hunt"], ["owls", "sleep"]], 2, "mle")
         >>> [each.surprisals for each in score(model, [["owls", "sleep"]])]
@@ -123,7 +121,7 @@ def perplexity(model: WordModel | Model, sentences: Sentences, jobs: int = 1) ->
     Returns:
         The counts of words and sentences, and the perplexity under four ways to treat unseen words.
 
-    Example:
+    Examples:
         >>> import ngrams
         >>> model = ngrams.train([["owls", "hunt"], ["owls", "sleep"]], 2, "mle")
         >>> round(perplexity(model, [["owls", "hunt"]]).all_words.perplexity, 2)

@@ -46,7 +46,7 @@ def train(
     Returns:
         The model.
 
-    Example:
+    Examples:
         >>> model = train([["owls", "hunt"], ["owls", "sleep"]], 2, "mle")
         >>> model.prob("hunt", ["owls"])
         0.5

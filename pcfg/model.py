@@ -21,7 +21,7 @@ class PCFG(ContextFreeModel, TreebankModel, kind="pcfg", parameters=PcfgParamete
     Args:
         parameters: The contents of its model file.
 
-    Example:
+    Examples:
         >>> import treebanks
         >>> train(treebanks.sample())
         <pcfg model of 360 trees>
@@ -43,7 +43,7 @@ class PCFG(ContextFreeModel, TreebankModel, kind="pcfg", parameters=PcfgParamete
         Returns:
             The binarised grammar. Words have their relative frequencies, without smoothing.
 
-        Example:
+        Examples:
             >>> from nltk import Tree
             >>> model = train([Tree.fromstring("(S (N owls) (V hunt))")], plain=True)
             >>> max(len(rule.children) for rule in model.binarised_rules().rules)
@@ -68,7 +68,7 @@ class PCFG(ContextFreeModel, TreebankModel, kind="pcfg", parameters=PcfgParamete
         Raises:
             InputError: If the model was not trained with `plain=True`.
 
-        Example:
+        Examples:
             >>> from nltk import Tree
             >>> model = train([Tree.fromstring("(S (N owls) (V hunt))")], plain=True)
             >>> sorted(rule.parent for rule in model.textbook_rules().rules)
@@ -84,7 +84,7 @@ class PCFG(ContextFreeModel, TreebankModel, kind="pcfg", parameters=PcfgParamete
         Returns:
             The symbols and the probability of each rule, apart from those that give a word.
 
-        Example:
+        Examples:
             >>> from nltk import Tree
             >>> model = train([Tree.fromstring("(S (N owls) (V hunt))")], plain=True)
             >>> model.rule_arrays().probs.tolist()  # S → N V, and the added start symbol's rule
@@ -140,7 +140,7 @@ def train(trees: Iterable[AnyTree], *, plain: bool = False, keep_functions: bool
     Returns:
         The model.
 
-    Example:
+    Examples:
         >>> from nltk import Tree
         >>> model = train([Tree.fromstring("(S (NP (NNS owls)) (VP (VBP hunt)))")])
         >>> print(model.parse(["bats", "hunt"]))

@@ -52,7 +52,7 @@ class ContextFreeModel(Model, ABC):
         Returns:
             `textbook_rules` or, for an annotated PCFG, `binarised_rules`.
 
-        Example:
+        Examples:
             >>> from pcfg import TextGrammar
             >>> len(TextGrammar.from_string("S -> 'a' S | 'a'").exported_rules().rules)
             2
@@ -65,7 +65,7 @@ class ContextFreeModel(Model, ABC):
         Returns:
             A sampler that expands one symbol at a time.
 
-        Example:
+        Examples:
             >>> import pcfg, random
             >>> sampler = pcfg.TextGrammar.from_string("S -> 'a'").sampler()
             >>> sampler.expand(sampler.start, random.Random(0))

@@ -185,7 +185,7 @@ def test_a_move_of_no_table_is_refused(path):
         tensors["grammar.automaton.moves"][0, 0] = -2
 
     copy_spoiled(RELEASED / "1.dop", path, spoil)
-    with pytest.raises(InputError, match="tables of moves"):
+    with pytest.raises(InputError, match="tables of transitions"):
         dopkit.load(path)
 
 

@@ -70,7 +70,7 @@ def fetch(
     Raises:
         InputError: If the name is unknown, a download fails, or a file has the wrong hash.
 
-    Example:
+    Examples:
         >>> fetch("sample").name
         'sample.mrg'
     """

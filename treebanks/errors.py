@@ -14,7 +14,7 @@ class InputError(ValueError):
     Args:
         *args: The message, as for any ValueError.
 
-    Example:
+    Examples:
         >>> print(InputError.at("owls.mrg", 3, "this bracket closes nothing"))
         owls.mrg, line 3: this bracket closes nothing
     """
@@ -50,7 +50,7 @@ class InputWarning(UserWarning):
     Args:
         *args: The message, as for any UserWarning.
 
-    Example:
+    Examples:
         >>> import warnings, treebanks
         >>> with warnings.catch_warnings(action="ignore", category=InputWarning):
         ...     trees = list(treebanks.read(treebanks.fetch("sample"), skip_bad=True))

@@ -19,7 +19,7 @@ def statistics(trees: Iterable[AnyTree]) -> dict[str, dict[str, Any]]:
         Four dictionaries. "size" has the totals, and "length" describes sentence lengths.
         "phrases" and "tags" have the count of each label, commonest first.
 
-    Example:
+    Examples:
         >>> from nltk import Tree
         >>> facts = statistics([Tree.fromstring("(S (NP (NNS owls)) (VP (VBP hunt)))")])
         >>> facts["size"]["tokens"], facts["phrases"]

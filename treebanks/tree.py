@@ -54,7 +54,7 @@ class FlatTree(NamedTuple):
             It is empty if the leaves are in the order of the sentence.
         attributes: Each node's `Attributes`. It is empty if no node has any.
 
-    Example:
+    Examples:
         In *woke him up*, the verb and its particle form a phrase with a gap:
 
         >>> labels = ("VP", "V", "woke", "up", "him")

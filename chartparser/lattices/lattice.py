@@ -34,7 +34,7 @@ class Arc(NamedTuple):
         start_time: In seconds.
         end_time: In seconds.
 
-    Example:
+    Examples:
         >>> Arc(0, 1, "book(2)", -100.0).spoken
         'book'
     """
@@ -66,7 +66,7 @@ class Lattice(NamedTuple):
         word_penalty: What the recogniser suggests adding for each word.
         problem: Why it could not be read, if it could not.
 
-    Example:
+    Examples:
         >>> [arc.word for arc in Lattice.of([(0, 1, "owls"), (1, 2, "hunt", -3)]).arcs]
         ['owls', 'hunt']
     """

@@ -85,7 +85,7 @@ class LatticeParser:
         options: How to parse. The default decoder is viterbi, if the model has it.
         scales: How much the lattices' own scores count.
 
-    Example:
+    Examples:
         >>> from pcfg import TextGrammar
         >>> parser = LatticeParser(TextGrammar.from_string("S -> 'owls' [1.0]"))
         >>> parser.parse(Lattice.of([(0, 1, "howls", -1), (0, 1, "owls", -2)])).words
@@ -250,7 +250,7 @@ def parse_lattice(
     Raises:
         InputError: If the lattice is broken.
 
-    Example:
+    Examples:
         >>> from pcfg import TextGrammar
         >>> grammar = TextGrammar.from_string("S -> 'owls' 'hunt' [0.9] | 'owls' 'hint' [0.1]")
         >>> arcs = [(0, 1, "owls"), (1, 2, "hunt", -101), (1, 2, "hint", -100)]

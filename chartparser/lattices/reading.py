@@ -27,7 +27,7 @@ def read_lattices(
     Returns:
         Each lattice in turn. One that is broken comes with its `problem`.
 
-    Example:
+    Examples:
         >>> import pathlib, tempfile
         >>> with tempfile.TemporaryDirectory() as folder:
         ...     _ = pathlib.Path(folder, "heard.fst").write_text("0 1 owls 2.5\\n1")

@@ -2,7 +2,7 @@ from cython_ext.forest.forest import Forest
 from cython_ext.forest.refinement import Refinement
 from cython_ext.forest.scores import Scores
 
-def most_drawn(
+def most_frequent_sample(
     scores: Scores, samples: int, seed: int, refinement: Refinement | None = None
 ) -> tuple[Forest, int]: ...
 

@@ -72,7 +72,9 @@ cdef uint64_t tree_key(vector[uint64_t]& keys, vector[int]& edges) noexcept nogi
     return key
 
 
-def most_drawn(Scores scores not None, int samples, uint64_t seed, Refinement refinement=None):
+def most_frequent_sample(
+    Scores scores not None, int samples, uint64_t seed, Refinement refinement=None
+):
     """Sample derivations, and return the tree that was drawn most often.
 
     For a long sentence, every sample may be a different tree. A tie goes to the tree whose edges

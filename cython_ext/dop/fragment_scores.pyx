@@ -34,11 +34,11 @@ cdef class FragmentScores(Scores):
     Args:
         forest: The forest to score.
         fragments: The tree-substitution grammar.
-        rough: Whether to use single precision if the weights allow it.
+        single_precision: Whether to use single precision if the weights allow it.
     """
 
-    def __cinit__(self, Forest forest, Fragments fragments not None, bint rough=False):
-        self.compact = rough and fragments.compact
+    def __cinit__(self, Forest forest, Fragments fragments not None, bint single_precision=False):
+        self.compact = single_precision and fragments.compact
         # A cell has an inside and an outside score, and perhaps a running sum for sampling.
         cdef int cell_bytes = 2 * (sizeof(float) if self.compact else sizeof(Wide)) + sizeof(float)
         self.fragments, self.graph = fragments, fragments.graph

@@ -9,10 +9,10 @@ class Fragments:
         self,
         graph: NodeGraph,
         root_log_weights: ArrayLike,
-        cut: ArrayLike,
-        keep: ArrayLike,
+        stop_weights: ArrayLike,
+        continue_weights: ArrayLike,
         table_of: ArrayLike,
-        moves: ArrayLike,
+        transitions: ArrayLike,
         final: ArrayLike,
         even: bool = True,
     ) -> None: ...

@@ -36,10 +36,10 @@ cdef class Fragments:
     Args:
         graph: The nodes that fragments are made of.
         root_log_weights: The log root weight of each node, leaves included.
-        cut: The stop weights: a row (left child, right child) per production that is not a leaf.
-        keep: The continue weights, in the same shape.
+        stop_weights: A row (left child, right child) per production that is not a leaf.
+        continue_weights: In the same shape.
         table_of: The transition table of each production, leaves included.
-        moves: The transitions, sorted by table. A row is (table, parent state, left state, left
+        transitions: Sorted by table. A row is (table, parent state, left state, left
             site, right state, right site). A child's state is −1 if the fragment may not continue
             there, and fragments.pxd lists the kinds of site. A unary rule ignores the last two
             columns.
@@ -52,18 +52,18 @@ cdef class Fragments:
     """
 
     def __cinit__(
-        self, NodeGraph graph not None, root_log_weights, cut, keep, table_of, moves, final,
-        bint even=True,
+        self, NodeGraph graph not None, root_log_weights, stop_weights, continue_weights, table_of,
+        transitions, final, bint even=True,
     ):
         self.graph = graph
-        self.stop_weights = read_reals(cut, 0, 1, "stop weights")
-        self.continue_weights = read_reals(keep, 0, 1, "continue weights")
+        self.stop_weights = read_reals(stop_weights, 0, 1, "stop weights")
+        self.continue_weights = read_reals(continue_weights, 0, 1, "continue weights")
         cdef vector[double] logs = read_reals(root_log_weights, -INFINITY, 1e12, "log weights")
         if not self.stop_weights.size() == self.continue_weights.size() == 2 * graph.rule_of.size():
             raise ValueError("every production needs two stop weights and two continue weights")
         if logs.size() != graph.production_of.size():
             raise ValueError("every node needs one root weight")
-        self._read_automaton(table_of, np.asarray(moves), np.asarray(final))
+        self._read_automaton(table_of, np.asarray(transitions), np.asarray(final))
         cdef double value
         cdef Wide weight
         self.compact = even

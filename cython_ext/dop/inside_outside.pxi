@@ -30,7 +30,7 @@ cdef class SubtreeScores(FragmentScores):
     Args:
         forest: The forest to score.
         fragments: The tree-substitution grammar.
-        rough: Whether to use single precision if the weights allow it, which is faster.
+        single_precision: Whether to use single precision if the weights allow it, which is faster.
 
     Raises:
         BudgetError: Scoring would exceed the forest's budget.
@@ -41,7 +41,7 @@ cdef class SubtreeScores(FragmentScores):
     cdef vector[char] reached    # [factor] whether it has an outside score yet
     cdef vector[double] started  # [item] posterior of a new fragment there, not yet passed down
 
-    def __cinit__(self, Forest forest, Fragments fragments, bint rough=False):
+    def __cinit__(self, Forest forest, Fragments fragments, bint single_precision=False):
         cdef FloatWatch watch
         self.live.resize(self.layout.blocks.size() * fragments.state_count)
         self.present.resize(fragments.max_factors)

@@ -79,8 +79,8 @@ cdef class Miner:
         heights: For each symbol, the number of levels that it adds to the unbinarised tree.
         tag_count: The number of symbols that are tags.
         heads: For each production, the child that contains its head word: 0, 1, or −1 for neither.
-        cut: The stop weights, as for Fragments. No fragment stops where the weight is 0.
-        keep: The continue weights. No fragment continues where the weight is 0.
+        stop_weights: As for Fragments. No fragment stops where the weight is 0.
+        continue_weights: Likewise. No fragment continues where the weight is 0.
         limits: A dict with the maximum `depth`, `words`, `nonhead_words` and `sites`, the minimum
             `frequency`, and the flags `head_word`, `recurring` and `stopping`. Fragments that are
             single rules are listed even if they break these limits.
@@ -110,8 +110,8 @@ cdef class Miner:
     cdef vector[double] frequencies, log_weights
 
     def __cinit__(
-        self, NodeGraph graph not None, counts, contexts, heights, int tag_count, heads, cut, keep,
-        Limits limits, roots, node_log_weights, long long budget,
+        self, NodeGraph graph not None, counts, contexts, heights, int tag_count, heads,
+        stop_weights, continue_weights, Limits limits, roots, node_log_weights, long long budget,
     ):
         cdef size_t node_count = graph.children.size() // 2
         self.graph, self.tag_count, self.limits, self.budget = graph, tag_count, limits, budget
@@ -120,8 +120,8 @@ cdef class Miner:
         self.heights = read_indices(heights, 0, 2 ** 30, "heights")
         self.heads = read_indices(heads, NONE, 2, "heads")
         self.roots = read_indices(roots, 0, graph.inner_count, "roots")
-        self.stop_weights = read_reals(cut, 0, 1, "stop weights")
-        self.continue_weights = read_reals(keep, 0, 1, "continue weights")
+        self.stop_weights = read_reals(stop_weights, 0, 1, "stop weights")
+        self.continue_weights = read_reals(continue_weights, 0, 1, "continue weights")
         for log_weight in read_reals(node_log_weights, -INFINITY, 1e12, "log weights"):
             self.node_weights.push_back(wide_exp(log_weight))
         if not (

@@ -126,7 +126,7 @@ cdef class Constrainer:
         return self.result.finish(root)
 
 
-def require(Forest forest not None, int start, int end, verdicts):
+def constrain(Forest forest not None, int start, int end, verdicts):
     """Restrict a forest to the trees that meet a constraint on one span.
 
     Args:

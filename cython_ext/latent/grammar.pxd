@@ -23,7 +23,7 @@ cdef class LatentGrammar:
     cdef vector[long long] row_keys  # [row] tag · 2³¹ + key, ascending
     cdef vector[int] first_emission  # [row + 1]
     cdef vector[float] emissions     # [row][state]
-    cdef vector[int] wider_keys      # [key] the key to back off to, or NONE
+    cdef vector[int] backoff_keys      # [key] the key to back off to, or NONE
 
-    cdef int _read_rows(self, rows, emissions, wider_keys) except -1
+    cdef int _read_rows(self, rows, emissions, backoff_keys) except -1
     cdef int find_row(self, int tag, int key) noexcept nogil

@@ -11,5 +11,5 @@ class LatentGrammar:
         probs: ArrayLike,
         rows: ArrayLike,
         emissions: ArrayLike,
-        wider_keys: ArrayLike,
+        backoff_keys: ArrayLike,
     ) -> None: ...

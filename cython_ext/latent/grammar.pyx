@@ -20,11 +20,11 @@ cdef class LatentGrammar:
         rows: The sorted pairs (tag, key) that have emission weights. A word's key is its id in the
             InputLattice.
         emissions: P(word | tag, state) / P(word | tag) for each state of each pair, concatenated.
-        wider_keys: For each key, a higher key to back off to when a tag has no weights for it, or
+        backoff_keys: For each key, a higher key to back off to when a tag has no weights for it, or
             −1. If backing off finds nothing, the word is equally likely in all states.
     """
 
-    def __cinit__(self, Grammar grammar not None, states, probs, rows, emissions, wider_keys):
+    def __cinit__(self, Grammar grammar not None, states, probs, rows, emissions, backoff_keys):
         cdef Rule rule
         cdef Shape shape
         cdef Py_ssize_t size = 0, given = 0
@@ -59,17 +59,17 @@ cdef class LatentGrammar:
                 for i in range(shape.rights):
                     self.probs[shape.first + row * shape.stride + i] = values[given + i]
                 given += shape.rights
-        self._read_rows(np.asarray(rows), emissions, wider_keys)
+        self._read_rows(np.asarray(rows), emissions, backoff_keys)
 
-    cdef int _read_rows(self, rows, emissions, wider_keys) except -1:
+    cdef int _read_rows(self, rows, emissions, backoff_keys) except -1:
         if rows.shape[1:] != (2,):
             raise ValueError("emission rows need a tag and a key")
-        self.wider_keys = read_indices(wider_keys, NONE, len(wider_keys), "wider keys")
+        self.backoff_keys = read_indices(backoff_keys, NONE, len(backoff_keys), "back-off keys")
         cdef vector[int] tags = read_indices(rows[:, 0], 0, self.grammar.symbol_count, "tags")
-        cdef vector[int] keys = read_indices(rows[:, 1], 0, self.wider_keys.size(), "keys")
+        cdef vector[int] keys = read_indices(rows[:, 1], 0, self.backoff_keys.size(), "keys")
         cdef int i
-        for i in range(<int>self.wider_keys.size()):
-            if NONE < self.wider_keys[i] <= i:
+        for i in range(<int>self.backoff_keys.size()):
+            if NONE < self.backoff_keys[i] <= i:
                 raise ValueError("a wider key must be a higher one")
         self.first_emission.push_back(0)
         for i in range(<int>tags.size()):
@@ -88,10 +88,10 @@ cdef class LatentGrammar:
         cdef long long wanted
         cdef size_t row
         cdef vector[long long]* keys = &self.row_keys
-        while 0 <= key < <int>self.wider_keys.size():
+        while 0 <= key < <int>self.backoff_keys.size():
             wanted = (<long long>tag << 31) + key
             row = lower_bound(keys.begin(), keys.end(), wanted) - keys.begin()
             if row < self.row_keys.size() and self.row_keys[row] == wanted:
                 return row
-            key = self.wider_keys[key]
+            key = self.backoff_keys[key]
         return NONE

@@ -21,12 +21,12 @@ from dop.estimators.weights import LOGS
 from dop.fragments.explicit import FragmentGraph
 from dop.fragments.mining import MinedFragments
 from dop.parameters import TreeGrammar, WordWeights
-from dop.subtrees import Subtrees
+from dop.subtrees import TreebankGraph
 
 MAX_ADJUSTED = 5  # higher counts are reliable as they are
 
 
-def dop3_grammar(subtrees: Subtrees, mined: MinedFragments) -> tuple[TreeGrammar, WordWeights]:
+def dop3_grammar(subtrees: TreebankGraph, mined: MinedFragments) -> tuple[TreeGrammar, WordWeights]:
     """Build the grammar of the mined fragments and their templates."""
     counts, rule_count = subtrees.counts, len(subtrees.counts.rules)
     is_open, open_words = _open_classes(subtrees)
@@ -72,7 +72,7 @@ def dop3_grammar(subtrees: Subtrees, mined: MinedFragments) -> tuple[TreeGrammar
     return grammar, WordWeights(probs[~inner], unseen_probs, open_words)
 
 
-def _open_classes(subtrees: Subtrees) -> tuple[Ints, Ints]:
+def _open_classes(subtrees: TreebankGraph) -> tuple[Ints, Ints]:
     """Flag the open-class tags, and the words seen with one. Annotations on tags are ignored."""
     counts = subtrees.counts
     names, image = project(counts.symbols[: counts.tag_count])

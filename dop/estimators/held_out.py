@@ -16,7 +16,7 @@ import numpy as np
 import cython_ext as kernels
 from chartparser.arrays import Ints, Reals, sum_by
 from dop.automaton import Automaton
-from dop.subtrees import Subtrees
+from dop.subtrees import TreebankGraph
 
 HELD_OUT_SHARE = 0.1
 MAX_TREES = 600  # how many held-out trees are scored
@@ -30,20 +30,20 @@ BOUNDS = 0.01, 0.99
 _BUDGET = 1 << 31
 
 
-def estimate_stop_probs(subtrees: Subtrees) -> Reals:
+def estimate_stop_probs(subtrees: TreebankGraph) -> Reals:
     """For each symbol, the probability that a fragment stops at it."""
     probs = likeliest_stop_probs(subtrees)
     odds: Reals = probs / (1 - probs) * STOP_ODDS_FACTORS[_groups(subtrees)]
     return np.clip(odds / (1 + odds), *BOUNDS)
 
 
-def _groups(subtrees: Subtrees) -> Ints:
+def _groups(subtrees: TreebankGraph) -> Ints:
     """Each symbol's group: 0 if binarising added it, 1 for a phrase, 2 for a tag."""
     is_tag = np.arange(len(subtrees.heights)) < subtrees.counts.tag_count
     return np.where(is_tag, 2, subtrees.heights > 0)
 
 
-def likeliest_stop_probs(subtrees: Subtrees) -> Reals:
+def likeliest_stop_probs(subtrees: TreebankGraph) -> Reals:
     """Find by EM the stop probabilities under which the held-out trees are likeliest."""
     counts, nodes = subtrees.counts, subtrees.nodes
     held_out = nodes.trees()[len(nodes.tree_ends) - int(HELD_OUT_SHARE * len(nodes.tree_ends)) :]
@@ -70,7 +70,7 @@ def likeliest_stop_probs(subtrees: Subtrees) -> Reals:
 
 
 def _without_held_out(
-    subtrees: Subtrees, remaining: Ints
+    subtrees: TreebankGraph, remaining: Ints
 ) -> tuple[kernels.NodeGraph, Reals, Reals]:
     """The graph of the other trees, its log root weights, and the probabilities of its leaves."""
     nodes, leaves = subtrees.nodes, subtrees.counts.leaves
@@ -88,7 +88,7 @@ def _without_held_out(
     return graph, np.r_[np.log(probs[kept]), np.zeros(len(leaves))], leaf_probs
 
 
-def _forest(subtrees: Subtrees, tree: Ints, leaf_probs: Reals) -> kernels.Forest:
+def _forest(subtrees: TreebankGraph, tree: Ints, leaf_probs: Reals) -> kernels.Forest:
     """A forest that holds just this one tree."""
     inner_count = len(subtrees.nodes.counts)
     is_leaf = tree >= inner_count
@@ -109,7 +109,7 @@ def _expected_stops(
     """
     table = np.zeros((2, fragments.graph.grammar.symbol_count + 1))
     for forest in forests:
-        if scores := kernels.SubtreeScores(forest, fragments, rough=True):
+        if scores := kernels.SubtreeScores(forest, fragments, single_precision=True):
             edges = forest.edge_table
             chosen = np.flatnonzero(edges[:, 1] >= 0)[1:]  # the start symbol has no choice
             children = rules[edges[chosen, 0], 1:]

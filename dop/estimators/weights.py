@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from chartparser.arrays import Ints, Reals
 from dop.automaton import CHOSEN_SITE, FORCED_SITE, Automaton
-from dop.subtrees import StepWeights, Subtrees
+from dop.subtrees import StepWeights, TreebankGraph
 
 _TRANSITIONS_AT_ONCE = 1 << 20
 
@@ -38,7 +38,7 @@ LOGS = Semiring(np.logaddexp, np.add, _logs)
 INTEGERS = Semiring(np.add, np.multiply, lambda values: np.asarray(values, int).astype(object))
 
 
-def root_weights(subtrees: Subtrees, log_totals: Reals) -> tuple[Reals, Reals]:
+def root_weights(subtrees: TreebankGraph, log_totals: Reals) -> tuple[Reals, Reals]:
     """The log root weight of each node, and the probability of each leaf such as (N owls)."""
     counts, log_counts = subtrees.counts, np.log(subtrees.nodes.counts)
     labels, tags = subtrees.productions[subtrees.production_of, 0], counts.leaves[:, 0]
@@ -52,7 +52,7 @@ def root_weights(subtrees: Subtrees, log_totals: Reals) -> tuple[Reals, Reals]:
 
 
 def node_totals(
-    subtrees: Subtrees, automaton: Automaton, weights: StepWeights, semiring: Semiring = LOGS
+    subtrees: TreebankGraph, automaton: Automaton, weights: StepWeights, semiring: Semiring = LOGS
 ) -> NDArray[Any]:
     """Compute each node's total, by summing its inside scores over the final states."""
     graph = subtrees.nodes.children, subtrees.production_of, subtrees.levels

@@ -14,7 +14,7 @@ from dop.estimators.weights import INTEGERS, node_totals
 from dop.fragments.mining import SITE, MinedFragments
 from dop.limits import build_automaton
 from dop.settings import Settings
-from dop.subtrees import Subtrees
+from dop.subtrees import TreebankGraph
 from dop.training import step_weights
 from treebanks.transforms.binary import START, labels_of
 from treebanks.tree import AnyTree
@@ -29,7 +29,7 @@ class Fragment(NamedTuple):
         frequency: How often it occurs in the treebank.
         prob: Its probability among the fragments with the same root label.
 
-    Example:
+    Examples:
         >>> from nltk import Tree
         >>> next(iter(Listing([Tree.fromstring("(S (N owls) (V hunt))")])))
         Fragment(label='S', text='(S (N ) (V ))', frequency=1, prob=0.25)
@@ -52,7 +52,7 @@ class Listing:
         encoding: The encoding of the file of head rules.
         **changes: Fields of `Settings`, such as `max_depth=2`.
 
-    Example:
+    Examples:
         >>> from nltk import Tree
         >>> trees = [Tree.fromstring("(S (N owls) (V hunt))")]
         >>> sorted(fragment.text for fragment in Listing(trees, max_depth=1))
@@ -70,7 +70,7 @@ class Listing:
     ) -> None:
         settings = replace(settings or Settings(), **changes)
         self._all_rules = all_rules or settings.estimator == "double-dop"
-        self._subtrees = Subtrees.of(trees, replace(settings, plain=True).resolved(), encoding)
+        self._subtrees = TreebankGraph.of(trees, replace(settings, plain=True).resolved(), encoding)
         self._labels = [labels_of(symbol) for symbol in self._subtrees.counts.symbols]
 
     def roots(self) -> dict[str, int]:
@@ -79,7 +79,7 @@ class Listing:
         Returns:
             For each label, how many trees have it at their root.
 
-        Example:
+        Examples:
             >>> from nltk import Tree
             >>> Listing([Tree.fromstring("(S (N owls) (V hunt))")]).roots()
             {'S': 1}
@@ -96,7 +96,7 @@ class Listing:
         Returns:
             For each root label, the sum of the frequencies of its fragments.
 
-        Example:
+        Examples:
             >>> from nltk import Tree
             >>> Listing([Tree.fromstring("(S (N owls) (V hunt))")]).totals()
             {'N': 1, 'S': 4, 'V': 1}

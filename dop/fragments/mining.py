@@ -14,7 +14,7 @@ import cython_ext as kernels
 from chartparser.arrays import Ints, Reals
 from dop.estimators.weights import node_totals, root_weights
 from dop.limits import build_automaton
-from dop.subtrees import StepWeights, Subtrees
+from dop.subtrees import StepWeights, TreebankGraph
 from treebanks import InputError
 from treebanks.transforms.binary import START
 
@@ -48,7 +48,7 @@ class MinedFragments:
     many fragments. Each iteration searches again, so the whole list is never in memory.
     """
 
-    def __init__(self, subtrees: Subtrees, weights: StepWeights) -> None:
+    def __init__(self, subtrees: TreebankGraph, weights: StepWeights) -> None:
         self._subtrees, self._weights = subtrees, weights
         settings = subtrees.settings
         labels = subtrees.productions[:, 0]
@@ -123,7 +123,7 @@ class MinedFragments:
         )
 
 
-def _contexts(subtrees: Subtrees) -> Ints:
+def _contexts(subtrees: TreebankGraph) -> Ints:
     """Number each node and leaf by where it occurs, such as "left child of S → NP VP".
 
     A node that occurs in several such contexts gets −1. So does the root of a tree, because two

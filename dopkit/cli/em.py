@@ -16,7 +16,8 @@ from dopkit.cli.shared import Cores, Encoding, Scheduler, SkipBad, check_one_pip
 from dopkit.loading import load
 from dopkit.runs.workers import Cluster, local_pool
 from pcfg import Example
-from pcfg.em.training import LeftOut, Plan, Step, Trainer
+from pcfg.em.selection import LeftOut
+from pcfg.em.training import Plan, Step, Trainer
 from treebanks import InputError
 from treebanks.errors import counted
 from treebanks.files import STANDARD_INPUT, is_stream, replacing

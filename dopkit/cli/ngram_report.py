@@ -7,7 +7,7 @@ from typing import Any, BinaryIO, Literal
 from dopkit.cli.shared import note
 from dopkit.cli.tables import Form, aligned, row_lines
 from ngrams.corpus import END, MARKS
-from ngrams.scoring import Perplexity, SentenceScore
+from ngrams.results import Perplexity, SentenceScore
 from treebanks import InputError
 from treebanks.errors import counted
 

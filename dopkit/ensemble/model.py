@@ -17,7 +17,7 @@ from chartparser.treebank_model import TreebankModel, treebank_parser
 from dop.model import FragmentScorer
 from dop.parameters import DopParameters
 from pcfg.latent.model import StateScorer
-from pcfg.latent.split_merge import States
+from pcfg.latent.split_merge import LatentWeights
 
 
 @component("mixture")
@@ -39,7 +39,7 @@ class EnsembleParameters:
     """All that is in an ensemble's file."""
 
     dop: Annotated[DopParameters, "dop"]
-    latents: Annotated[list[States], "latents"]
+    latents: Annotated[list[LatentWeights], "latents"]
     network: Annotated[Network | None, "network"]
     mixture: Annotated[Mixture, "mixture"]
 
@@ -52,7 +52,7 @@ class Ensemble(TreebankModel, kind="ensemble", parameters=EnsembleParameters):
     Args:
         parameters: All that is in its file.
 
-    Example:
+    Examples:
         >>> import dopkit, treebanks
         >>> dopkit.train_ensemble(treebanks.sample()[:50], members=1, network=False)
         <ensemble model of 50 trees>

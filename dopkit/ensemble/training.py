@@ -17,11 +17,11 @@ from chartparser.parser import Request
 from chartparser.pools import thread_count
 from chartparser.treebank_model import Report
 from cython_ext import BudgetError
-from dop.subtrees import Subtrees
-from dop.training import weigh
+from dop.subtrees import TreebankGraph
+from dop.training import estimate
 from dopkit.ensemble.model import Ensemble, EnsembleParameters, Mixture
 from pcfg.latent.model import default_rounds
-from pcfg.latent.split_merge import SplitMerge, States
+from pcfg.latent.split_merge import LatentWeights, SplitMerge
 from treebanks import InputError, evaluate
 from treebanks.transforms.clean import clean_flat
 from treebanks.tree import AnyTree, FlatTree, flat_trees, without_fallbacks
@@ -71,7 +71,7 @@ def train_ensemble(
     Returns:
         The model.
 
-    Example:
+    Examples:
         >>> import treebanks
         >>> model = train_ensemble(treebanks.sample(), members=1, network=False)
         >>> print(model.parse("Book it."))
@@ -82,8 +82,8 @@ def train_ensemble(
     parsed = without_fallbacks(flat_trees(trees))
     clean = [tree for tree in (clean_flat(tree, keep_functions) for tree in parsed) if tree.leaves]
     end, jobs = len(clean) - _held_out_count(len(clean)), thread_count(jobs)
-    subtrees = Subtrees.of(clean[:end], dop.Settings(keep_functions=keep_functions).resolved())
-    base = weigh(subtrees)
+    subtrees = TreebankGraph.of(clean[:end], dop.Settings(keep_functions=keep_functions).resolved())
+    base = estimate(subtrees)
     assert base.parser.pruner is not None
     with ThreadPoolExecutor(min(jobs, 2)) as pool:  # the network can use only one thread
         spans = None
@@ -106,11 +106,11 @@ def _held_out_count(tree_count: int) -> int:
 
 
 def _latents(
-    subtrees: Subtrees, base: dop.DOP, members: int, seed: int, jobs: int, report: Report
-) -> list[States]:
+    subtrees: TreebankGraph, base: dop.DOP, members: int, seed: int, jobs: int, report: Report
+) -> list[LatentWeights]:
     """Every other one, from the first on, splits the annotated symbols."""
     assert base.parser.pruner is not None
-    lexicon, latents = base.pcfg.smoothed_lexicon(), list[States]()
+    lexicon, latents = base.pcfg.smoothed_lexicon(), list[LatentWeights]()
     for annotated, first in ((True, 0), (False, 1))[:members]:
         trainer = SplitMerge(
             subtrees.counts, subtrees.nodes, lexicon, base.parser.pruner, annotated
@@ -128,7 +128,7 @@ def _as(name: str, report: Report) -> Report:
     return lambda message: report(f"{name}, {message}")
 
 
-def _mixture(latents: Sequence[States], choice: Choice, held_out: int = 0) -> Mixture:
+def _mixture(latents: Sequence[LatentWeights], choice: Choice, held_out: int = 0) -> Mixture:
     annotated = np.array([states.annotated for states in latents], int)
     shares = np.where(annotated, choice.annotated_share, 1 - choice.annotated_share)
     shares /= np.bincount(annotated)[annotated]

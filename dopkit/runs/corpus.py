@@ -24,7 +24,7 @@ def parse_all(
     Returns:
         A parse for each sentence.
 
-    Example:
+    Examples:
         >>> import pcfg, treebanks
         >>> parses = parse_all(pcfg.train(treebanks.sample()), ["Book it.", ["Thanks"]])
         >>> [parse.tokens for parse in parses]

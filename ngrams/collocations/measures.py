@@ -99,7 +99,7 @@ def association(table: ArrayLike, measure: Measure = "log-likelihood") -> float:
     Returns:
         The score.
 
-    Example:
+    Examples:
         >>> round(association([10, 0, 3, 31764]), 2)
         167.23
     """

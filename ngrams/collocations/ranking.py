@@ -38,7 +38,7 @@ class Collocation(NamedTuple):
         partners: How many different partners each half has.
         entropies: The entropy of each half's partners, in bits.
 
-    Example:
+    Examples:
         >>> best = next(collocations([["barn", "owl", "eats"], ["a", "barn", "owl"]]))
         >>> best.words, best.observed, best.expected
         (('barn', 'owl'), 2, 1.0)
@@ -95,7 +95,7 @@ def collocations(
     Returns:
         The candidates, lazily and best first.
 
-    Example:
+    Examples:
         >>> next(collocations([["barn", "owl", "eats"], ["a", "barn", "owl"]])).words
         ('barn', 'owl')
     """

@@ -172,7 +172,7 @@ def from_grammar(
     Returns:
         The model.
 
-    Example:
+    Examples:
         >>> model = from_grammar(TextGrammar.from_string("S -> 'la' S [0.25] | 'la' [0.75]"))
         >>> round(model.prob("la", ["la"]), 9)
         0.25

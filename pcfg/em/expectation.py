@@ -33,7 +33,7 @@ class Example(NamedTuple):
         brackets: Spans (start, end) that no phrase may cross. (0, 2) is the first two words.
         name: What messages call it. By default "sentence 1", and so on.
 
-    Example:
+    Examples:
         >>> import pcfg
         >>> start = pcfg.TextGrammar.from_string("S -> S 'c' | 'a' S | 'a' 'b' | 'b' 'c'")
         >>> example = Example(["a", "b", "c"], brackets=[(0, 2)])

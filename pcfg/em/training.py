@@ -28,8 +28,6 @@ from pcfg.text.model import TextGrammar
 from treebanks import InputError
 from treebanks.files import Source
 
-__all__ = ["CHECKPOINT_KIND", "LeftOut", "Plan", "Reestimated", "Step", "Trainer", "reestimate"]
-
 CHECKPOINT_KIND = "em checkpoint"
 _PATIENCE = 10  # a run stops after so many iterations without a better held-out likelihood
 
@@ -228,7 +226,7 @@ def reestimate(
         The best `grammar`, with the log likelihoods of all `steps`, the `best` of those, and the
             sentences that were `left_out`.
 
-    Example:
+    Examples:
         >>> start = TextGrammar.from_string("S -> 'a' S | 'a'")
         >>> print(reestimate(["a a a a", "a a a a"], start).grammar)
         %start S

@@ -10,14 +10,14 @@ from chartparser.counts import Counts
 from chartparser.generation import Categorical, Expansion
 from chartparser.pruning import Pruner
 from pcfg.latent.layout import StateLayout
-from pcfg.latent.split_merge import States
+from pcfg.latent.split_merge import LatentWeights
 from treebanks import InputError
 
 
 class StateSampler:
     """Expands states, which it knows by their global numbers (see StateLayout)."""
 
-    def __init__(self, states: States, pruner: Pruner, counts: Counts) -> None:
+    def __init__(self, states: LatentWeights, pruner: Pruner, counts: Counts) -> None:
         self._states, self._labels = states, pruner.symbols.labels
         self._layout = StateLayout(pruner.rules, states.rows[:, 0], states.states)
         self.start, self._words = int(self._layout.first[pruner.grammar.root]), counts.words

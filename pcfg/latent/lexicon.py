@@ -43,11 +43,11 @@ class StateLexicon:
         names = [shortened_class(name, GROUP_SUFFIX) for name in lexicon.smoothing.classes]
         groups = np.unique(names, return_inverse=True)[1][lexicon.smoothing.entry_classes]
         any_word = lexicon.entry_count + int(groups.max()) + 1
-        self.wider_keys = np.r_[
+        self.backoff_keys = np.r_[
             lexicon.entry_count + groups, [any_word] * (any_word - lexicon.entry_count), -1
         ].astype(np.int32)
         tags, words = leaves.T.astype(np.int64)
-        levels = [tags << 31 | key for key in (words, self.wider_keys[words], any_word)]
+        levels = [tags << 31 | key for key in (words, self.backoff_keys[words], any_word)]
         keys = np.unique(np.concatenate(levels))
         self.rows = np.column_stack([keys >> 31, keys & (1 << 31) - 1]).astype(np.int32)
         self._word, self._group, self._tag = (np.searchsorted(keys, level) for level in levels)
@@ -65,7 +65,7 @@ class StateLexicon:
             entries = np.arange(start, min(start + _BATCH, lexicon.entry_count))
             probs = tag_probs(lexicon.probs(entries)).T
             tags, rows = np.arange(len(probs))[:, None] << 31, np.zeros(probs.shape, int)
-            for key in (len(self.wider_keys) - 1, self.wider_keys[entries], entries):
+            for key in (len(self.backoff_keys) - 1, self.backoff_keys[entries], entries):
                 found = np.searchsorted(keys, tags | key)
                 rows = np.where(keys[found] == tags | key, found, rows)
             masses += sum_by(rows.ravel(), probs.ravel(), len(keys))

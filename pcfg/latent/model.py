@@ -27,7 +27,7 @@ from chartparser.treebank_model import (
 )
 from cython_ext import Forest, Scores
 from pcfg.latent.generation import StateSampler
-from pcfg.latent.split_merge import MAX_ROUNDS, SplitMerge, States
+from pcfg.latent.split_merge import MAX_ROUNDS, LatentWeights, SplitMerge
 from treebanks import InputError
 from treebanks.tree import AnyTree
 
@@ -42,7 +42,7 @@ class LatentParameters:
     """The contents of a latent model's file."""
 
     pcfg: Annotated[PcfgParameters, "pcfg"]
-    latent: Annotated[States, "latent"]
+    latent: Annotated[LatentWeights, "latent"]
 
 
 class StateScorer(ForestScorer):
@@ -50,7 +50,7 @@ class StateScorer(ForestScorer):
 
     min_edge_posterior = 1e-4
 
-    def __init__(self, states: States, parser: Parser) -> None:
+    def __init__(self, states: LatentWeights, parser: Parser) -> None:
         assert parser.pruner
         self.reads_annotation = states.annotated
         self._grammar = states.over(parser.grammar if states.annotated else parser.pruner.grammar)
@@ -65,7 +65,7 @@ class Latent(TreebankModel, kind="latent", parameters=LatentParameters):
     Args:
         parameters: The contents of its model file.
 
-    Example:
+    Examples:
         >>> import treebanks
         >>> train_latent(treebanks.sample(), rounds=1)
         <latent model of 360 trees>
@@ -87,7 +87,7 @@ class Latent(TreebankModel, kind="latent", parameters=LatentParameters):
         Returns:
             A sampler that draws a hidden state for each node.
 
-        Example:
+        Examples:
             >>> import treebanks
             >>> isinstance(train_latent(treebanks.sample(), rounds=1).sampler(), StateSampler)
             True
@@ -126,7 +126,7 @@ def train_latent(
     Returns:
         The model.
 
-    Example:
+    Examples:
         >>> import treebanks
         >>> print(train_latent(treebanks.sample(), rounds=1).parse("Book it."))
         (ROOT (S (VP (VB Book) (NP (PRP it))) (. .)))

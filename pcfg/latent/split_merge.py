@@ -36,7 +36,7 @@ _BUDGET = 1 << 40
 
 @component("states")
 @dataclass(frozen=True)
-class States:
+class LatentWeights:
     """The parameters of a latent grammar. cython_ext.LatentGrammar describes the arrays.
 
     `annotated` says whether the states split annotated symbols, or the treebank's own.
@@ -49,11 +49,11 @@ class States:
     probs: Annotated[Reals, "probs"]
     rows: Annotated[Ints, "rows"]
     emissions: Annotated[Reals, "emissions"]
-    wider_keys: Annotated[Ints, "wider_keys"]
+    backoff_keys: Annotated[Ints, "wider_keys"]
 
     def over(self, grammar: kernels.Grammar) -> kernels.LatentGrammar:
         """Build the kernel's latent grammar, given the grammar whose symbols are split."""
-        tables = self.states, self.probs, self.rows, self.emissions, self.wider_keys
+        tables = self.states, self.probs, self.rows, self.emissions, self.backoff_keys
         return kernels.LatentGrammar(grammar, *tables)
 
     def facts(self) -> dict[str, Any]:
@@ -111,7 +111,7 @@ class SplitMerge:
 
     def train(
         self, rounds: int, seed: int, jobs: int | None, report: Report = lambda _: None
-    ) -> States:
+    ) -> LatentWeights:
         random = np.random.default_rng(seed % 2**64)
         layout = self._layout(np.ones(self._grammar.symbol_count, int))
         expected = ExpectedCounts(layout, self._rule_counts, self._lexicon.initial_counts())
@@ -136,7 +136,7 @@ class SplitMerge:
     def _layout(self, states: Ints) -> StateLayout:
         return StateLayout(self._rules, self._lexicon.rows[:, 0], states)
 
-    def _maximise(self, expected: ExpectedCounts) -> States:
+    def _maximise(self, expected: ExpectedCounts) -> LatentWeights:
         """The M step. Each rule is smoothed towards its mean over the states of its parent."""
         layout = expected.layout
         # A tiny count keeps the probabilities defined for a state that no tree uses any longer.
@@ -147,9 +147,9 @@ class SplitMerge:
         probs *= 1 - RULE_SMOOTHING
         probs += means[layout.column]
         emissions = self._lexicon.emissions(layout, expected.words)
-        rows, wider_keys = self._lexicon.rows, self._lexicon.wider_keys
-        tables = probs.astype(np.float32), rows, emissions.astype(np.float32), wider_keys
-        return States(self._annotated, 0, 0, layout.states, *tables)
+        rows, backoff_keys = self._lexicon.rows, self._lexicon.backoff_keys
+        tables = probs.astype(np.float32), rows, emissions.astype(np.float32), backoff_keys
+        return LatentWeights(self._annotated, 0, 0, layout.states, *tables)
 
     def _step(
         self, pool: ThreadPoolExecutor, expected: ExpectedCounts, pair_shares: Reals | None = None

@@ -40,7 +40,7 @@ class TextGrammar(ContextFreeModel):
     Args:
         written: Its rules. Most users call `read`, `from_string` or `from_nltk` instead.
 
-    Example:
+    Examples:
         >>> grammar = TextGrammar.from_string("X -> X X | 'la'")
         >>> grammar.parse(["la"] * 4).parse_count
         5
@@ -69,7 +69,7 @@ class TextGrammar(ContextFreeModel):
         Returns:
             The grammar.
 
-        Example:
+        Examples:
             >>> import pathlib, tempfile
             >>> with tempfile.TemporaryDirectory() as folder:
             ...     path = pathlib.Path(folder, "a.cfg")
@@ -89,7 +89,7 @@ class TextGrammar(ContextFreeModel):
         Returns:
             The grammar.
 
-        Example:
+        Examples:
             >>> TextGrammar.from_string("S -> 'a' S [0.25] | 'a' [0.75]")
             <text grammar of 2 rules>
         """
@@ -105,7 +105,7 @@ class TextGrammar(ContextFreeModel):
         Returns:
             A grammar with the same rules.
 
-        Example:
+        Examples:
             >>> import nltk
             >>> TextGrammar.from_nltk(nltk.CFG.fromstring("S -> 'a' S | 'a'"))
             <text grammar of 2 rules>
@@ -135,7 +135,7 @@ class TextGrammar(ContextFreeModel):
         Args:
             path: The file to write.
 
-        Example:
+        Examples:
             >>> import pathlib, tempfile
             >>> with tempfile.TemporaryDirectory() as folder:
             ...     TextGrammar.from_string("S -> 'a'").save(path := pathlib.Path(folder, "a.cfg"))
@@ -154,7 +154,7 @@ class TextGrammar(ContextFreeModel):
         Returns:
             The parser, and the options that it still has to apply.
 
-        Example:
+        Examples:
             >>> grammar = TextGrammar.from_string("S -> N N\\nN -> 'owls'")
             >>> parser, options = grammar.parser_for(Options(root="N"))
             >>> parser is grammar.parser, options.root
@@ -184,7 +184,7 @@ class TextGrammar(ContextFreeModel):
         Returns:
             The parser and its decoder. A grammar without weights only accepts or rejects a path.
 
-        Example:
+        Examples:
             >>> TextGrammar.from_string("S -> 'a'").word_chooser("brackets")[1]
             'viterbi'
         """
@@ -204,7 +204,7 @@ class TextGrammar(ContextFreeModel):
         Returns:
             The rules, at their written length. Without weights, a symbol's are equally likely.
 
-        Example:
+        Examples:
             >>> grammar = TextGrammar.from_string("S -> 'a' S | 'a'")
             >>> [rule.prob for rule in grammar.binarised_rules().rules]
             [0.5, 0.5]
@@ -221,7 +221,7 @@ class TextGrammar(ContextFreeModel):
         Returns:
             The start symbol and the rules.
 
-        Example:
+        Examples:
             >>> grammar = TextGrammar.from_string("S -> 'a' S [0.25] | 'a' [0.75]")
             >>> [rule.prob for rule in grammar.textbook_rules().rules]
             [0.25, 0.75]
@@ -237,7 +237,7 @@ class TextGrammar(ContextFreeModel):
         Raises:
             InputError: If the grammar has no weights, or they have no finite sum.
 
-        Example:
+        Examples:
             >>> grammar = TextGrammar.from_string("S -> 'a' S [0.25] | 'a' [0.75]")
             >>> grammar.rule_arrays().probs.tolist()  # the added start symbol's rule comes first
             [1.0, 0.25]
@@ -266,7 +266,7 @@ class TextGrammar(ContextFreeModel):
         Returns:
             Its kind, settings and size and, if it has weights, whether it is consistent.
 
-        Example:
+        Examples:
             >>> grammar = TextGrammar.from_string("S -> 'a' S [0.25] | 'a' [0.75]")
             >>> grammar.facts()["probability"]
             {'consistent': True, 'mass_of_finite_trees': 1.0, 'mean_length': 1.333333}

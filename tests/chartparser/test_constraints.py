@@ -41,7 +41,7 @@ def test_requiring_a_node_is_filtering_the_parses():
                 total += prob
                 for use in uses:
                     expected[use] += prob
-        forest = kernels.require(kernels.parse_forest(*case.kernel_input()), *span, verdicts)
+        forest = kernels.constrain(kernels.parse_forest(*case.kernel_input()), *span, verdicts)
         scores = kernels.RuleScores(forest)
         assert (bool(forest), math.exp(scores.log_prob)) == (bool(total), approx(total))
         expected = {use: prob / total for use, prob in expected.items()}

@@ -68,7 +68,7 @@ def test_samples_pass_a_chi_square_test(estimator, limits, write):
         model = dop.train(treebank, plain=True, estimator=estimator, head_rules=heads, **limits)
         scores = kernels.SubtreeScores(forest_of(model, words), model.parser.scorer.fragments)
         flats = Counter(
-            model.symbols.derived_tree(kernels.most_drawn(scores, 1, n)[0], words)
+            model.symbols.derived_tree(kernels.most_frequent_sample(scores, 1, n)[0], words)
             for n in range(draws)
         )
         drawn = Counter({as_tuple(flat.to_nltk()): n for flat, n in flats.items()})

@@ -39,8 +39,8 @@ def test_boosts_never_reach_a_reported_probability(model, exact):
     assert model.parse(text, decode="viterbi") == model.parse(text, decode="viterbi", tagger=False)
 
 
-@pytest.mark.parametrize("rough", [False, True])
-def test_a_boost_counts_once_wherever_a_word_comes_from(loops, rough):
+@pytest.mark.parametrize("single_precision", [False, True])
+def test_a_boost_counts_once_wherever_a_word_comes_from(loops, single_precision):
     model = dop.train(trees("(S (A a) (B b)) (S (B a) (C (A b))) (S (A a) (C (B a)))"), plain=True)
     lookup = model.lexicon.look_up(["a", "b"])
     boosts = np.random.default_rng(0).uniform(0.1, 1, lookup.probs.shape)
@@ -51,7 +51,7 @@ def test_a_boost_counts_once_wherever_a_word_comes_from(loops, rough):
         for use in uses_of(tree):
             expected[use] = expected.get(use, 0) + weight
     forest = kernels.parse_forest(model.grammar, lookup._replace(boosts=boosts).words(), BUDGET)
-    scores = loops.SubtreeScores(forest, model.parser.scorer.fragments, rough)
+    scores = loops.SubtreeScores(forest, model.parser.scorer.fragments, single_precision)
     expected = {use: weight / math.exp(scores.log_prob) for use, weight in expected.items()}
     assert len(expected) == 8
     assert_close_tables(posterior_table(scores.span_posteriors()), expected, 1e-5)

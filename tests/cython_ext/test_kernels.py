@@ -104,7 +104,9 @@ def test_single_samples_follow_the_posterior():
         case = random_case(seed, cycles=False)
         if 3 <= len(parses := all_parses(case)) <= 12:
             scores = kernels.RuleScores(kernels.parse_forest(*case.kernel_input()))
-            drawn = Counter(uses_of(kernels.most_drawn(scores, 1, n)[0]) for n in range(2000))
+            drawn = Counter(
+                uses_of(kernels.most_frequent_sample(scores, 1, n)[0]) for n in range(2000)
+            )
             expected = {uses: prob / math.exp(scores.log_prob) for prob, uses in parses}
             assert_close_tables({uses: n / 2000 for uses, n in drawn.items()}, expected, 0.05)
             tested += 1

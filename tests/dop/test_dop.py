@@ -11,8 +11,8 @@ from pytest import approx
 
 import cython_ext as kernels
 import dop
-from dop.subtrees import Subtrees
-from dop.training import weigh
+from dop.subtrees import TreebankGraph
+from dop.training import estimate
 from tests.support.dop_oracles import (
     BOD,
     assert_scores_match,
@@ -136,13 +136,15 @@ def test_stop_probabilities_in_single_precision_match_enumeration(loops):
         ]
         if not treebank:
             continue
-        subtrees = Subtrees.of(treebank, dop.Settings(plain=True, estimator="bonnema").resolved())
-        model = weigh(subtrees, np.full(len(subtrees.counts.symbols), 0.3))
+        subtrees = TreebankGraph.of(
+            treebank, dop.Settings(plain=True, estimator="bonnema").resolved()
+        )
+        model = estimate(subtrees, np.full(len(subtrees.counts.symbols), 0.3))
         assert model.parser.scorer.fragments.compact
         for words in (["x", "y"], ["y", "x", "x"]):
             derivations = all_derivations(stop_probs(treebank, 0.3), "S", words)
             scores = loops.SubtreeScores(
-                forest_of(model, words), model.parser.scorer.fragments, rough=True
+                forest_of(model, words), model.parser.scorer.fragments, single_precision=True
             )
             assert_scores_match(model, scores, derivations, 1e-5)
             tested += len(derivations) > 10
@@ -156,7 +158,7 @@ def test_single_samples_follow_the_distribution_of_parses():
         model, words = dop.train(treebank, plain=True), treebank[0].leaves()
         by_tree = parse_probs(all_derivations(dop1_probs(treebank), "S", words))
         scores = kernels.SubtreeScores(forest_of(model, words), model.parser.scorer.fragments)
-        draws = (kernels.most_drawn(scores, 1, n)[0] for n in range(2000))
+        draws = (kernels.most_frequent_sample(scores, 1, n)[0] for n in range(2000))
         drawn = Counter(as_tuple(model.symbols.derived_tree(t, words).to_nltk()) for t in draws)
         expected = {tree: prob / by_tree.total() for tree, prob in by_tree.items()}
         assert_close_tables({tree: n / 2000 for tree, n in drawn.items()}, expected, 0.045)
@@ -183,7 +185,7 @@ def test_posteriors_in_unary_cycles_agree_with_samples():
     model, words, drawn = dop.train(treebank, plain=True), ["x", "x"], Counter()
     scores = kernels.SubtreeScores(forest_of(model, words), model.parser.scorer.fragments)
     for n in range(8000):
-        tree = model.symbols.derived_tree(kernels.most_drawn(scores, 1, n)[0], words)
+        tree = model.symbols.derived_tree(kernels.most_frequent_sample(scores, 1, n)[0], words)
         drawn.update(labelled_spans(as_tuple(tree.to_nltk()))[0])
     expected = {span: count / 8000 for span, count in drawn.items()}
     assert max(expected.values()) > 1.2

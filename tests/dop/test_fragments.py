@@ -15,7 +15,7 @@ import dopkit
 import pcfg
 from dop.estimators.held_out import likeliest_stop_probs
 from dop.fragments.file import fragment_lines
-from dop.subtrees import Subtrees
+from dop.subtrees import TreebankGraph
 from tests.support.dop_oracles import (
     BOD,
     HEADS,
@@ -100,9 +100,9 @@ def test_posteriors_under_limits_match_enumeration(loops, limits, heads):
         model = dop.train(treebank, plain=True, estimator=estimator, head_rules=heads, **limits)
         words, probs = treebank[0].leaves(), explicit_grammar(treebank, estimator, limits)[1]
         derivations = all_derivations(probs, "S", words)
-        for rough, tolerance in ((False, 1e-10), (True, 1e-5)):
+        for single_precision, tolerance in ((False, 1e-10), (True, 1e-5)):
             scores = loops.SubtreeScores(
-                forest_of(model, words), model.parser.scorer.fragments, rough
+                forest_of(model, words), model.parser.scorer.fragments, single_precision
             )
             assert_scores_match(model, scores, derivations, tolerance)
 
@@ -174,7 +174,9 @@ def test_held_out_trees_show_where_to_stop():
         f"(S (K k{k}) (A (X x{k})) (B (Y y{rng.integers(200)})))"
         for k in rng.integers(12, size=3000)
     )
-    subtrees = Subtrees.of(trees(text), dop.Settings(plain=True, estimator="held-out").resolved())
+    subtrees = TreebankGraph.of(
+        trees(text), dop.Settings(plain=True, estimator="held-out").resolved()
+    )
     probs = dict(zip(subtrees.counts.symbols, likeliest_stop_probs(subtrees), strict=True))
     assert max(probs["A"], probs["X"]) < 0.5 < min(probs["B"], probs["Y"])
 

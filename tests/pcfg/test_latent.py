@@ -99,7 +99,9 @@ def test_samples_follow_the_posterior():
                 )
                 for tree, _ in kernels.Ranking(split.forest)
             }
-            drawn = Counter(uses_of(kernels.most_drawn(scores, 1, n)[0]) for n in range(2000))
+            drawn = Counter(
+                uses_of(kernels.most_frequent_sample(scores, 1, n)[0]) for n in range(2000)
+            )
             assert_close_tables({uses: n / 2000 for uses, n in drawn.items()}, expected, 0.045)
             tested += 1
     assert tested > 5
@@ -132,7 +134,7 @@ def test_every_state_is_a_distribution(latent):
         for tag, prob in enumerate(probs):
             key = entry
             while (tag, key) not in rows:
-                key = states.wider_keys[key]
+                key = states.backoff_keys[key]
             cells = layout.first_cell[rows[tag, key]] + np.arange(states.states[tag])
             totals[layout.cell_state[cells]] += prob * states.emissions[cells]
     assert states.states.max() > 2

@@ -66,7 +66,7 @@ def draw(tree: AnyTree, style: Style = "text", groups: Sequence[int | None] = ()
     Returns:
         The picture's text or source code.
 
-    Example:
+    Examples:
         >>> from nltk import Tree
         >>> print(draw(Tree.fromstring("(S (NNS owls) (VBP hunt))")))
              S

@@ -57,7 +57,7 @@ class Score:
         words: The words scored, which excludes punctuation.
         right_tags: Scored words that got their gold tag.
 
-    Example:
+    Examples:
         >>> score = Score(gold_brackets=5, test_brackets=3, matched_brackets=3)
         >>> score.precision, score.recall, score.f1
         (100.0, 60.0, 75.0)
@@ -141,7 +141,7 @@ def evaluate(
     Raises:
         InputError: If the two sides differ in their number of trees, or in a tree's words.
 
-    Example:
+    Examples:
         >>> from nltk import Tree
         >>> gold = Tree.fromstring("(S (NP (NNS owls)) (VP (VBP hunt)))")
         >>> test = Tree.fromstring("(S (NP (NNS owls)) (VBP hunt))")

@@ -19,7 +19,7 @@ def to_brackets(tree: AnyTree, indent: bool = False) -> str:
     Returns:
         The text, without a final newline. A failed parse is written `(())`.
 
-    Example:
+    Examples:
         >>> from nltk import Tree
         >>> to_brackets(Tree("NP", [Tree("NN", ["owl(s)"])]))
         '(NP (NN owl-LRB-s-RRB-))'

@@ -156,7 +156,7 @@ def read_flat(*sources: Source, **reading: Unpack[Reading]) -> Iterator[FlatTree
     Returns:
         An iterator over the trees, which reads the files as it goes.
 
-    Example:
+    Examples:
         >>> import treebanks
         >>> next(read_flat(treebanks.fetch("sample"))).labels[0]
         'ROOT'
@@ -183,7 +183,7 @@ def read(*sources: Source, **reading: Unpack[Reading]) -> Iterator["nltk.Tree"]:
     Raises:
         InputError: On reaching a broken tree. The message gives the file and the line.
 
-    Example:
+    Examples:
         >>> import treebanks
         >>> next(read(treebanks.fetch("sample"))).label()
         'ROOT'
@@ -199,7 +199,7 @@ def sample() -> list["nltk.Tree"]:
     Returns:
         A new list of nltk.Trees.
 
-    Example:
+    Examples:
         >>> len(sample())
         360
     """

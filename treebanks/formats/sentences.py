@@ -63,7 +63,7 @@ def read_sentences(
     Returns:
         An iterator over the sentences, which reads the files as it goes.
 
-    Example:
+    Examples:
         >>> import treebanks
         >>> sum(1 for _ in read_sentences(treebanks.fetch("sample"), "trees"))
         360

@@ -66,7 +66,7 @@ def write(trees: Iterable[AnyTree], path: Source, form: Format | None = None) ->
     Raises:
         InputError: If the format cannot hold a tree, or the suffix belongs to another format.
 
-    Example:
+    Examples:
         >>> import pathlib, tempfile
         >>> from nltk import Tree
         >>> with tempfile.TemporaryDirectory() as folder:

@@ -29,7 +29,7 @@ class Tokeniser:
             it splits at hyphens and which abbreviations it has. Without them, text is split in
             the style of the Penn Treebank.
 
-    Example:
+    Examples:
         >>> Tokeniser({"-": 9, "Fig.": 2}).split("A well-known cell's wall (Fig. 2).")
         ['A', 'well', '-', 'known', 'cell', "'s", 'wall', '(', 'Fig.', '2', ')', '.']
     """
@@ -47,7 +47,7 @@ class Tokeniser:
         Returns:
             Its tokens, with quotation marks spelt as in the treebank.
 
-        Example:
+        Examples:
             >>> Tokeniser().split("Owls don't sing.")
             ['Owls', 'do', "n't", 'sing', '.']
         """
@@ -65,7 +65,7 @@ class Tokeniser:
         Returns:
             Each token's text, with its start and end as character offsets.
 
-        Example:
+        Examples:
             >>> Tokeniser().locate("Owls hunt.")[1]
             Token(text='hunt', start=5, end=9)
         """
@@ -95,7 +95,7 @@ class Tokeniser:
         Returns:
             An iterator over each sentence's start and end, as character offsets.
 
-        Example:
+        Examples:
             >>> text = "Ask Prof. Owl. It costs approx. two voles."
             >>> [text[start:end] for start, end in Tokeniser().sentence_spans(text)]
             ['Ask Prof. Owl.', 'It costs approx. two voles.']

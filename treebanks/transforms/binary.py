@@ -77,7 +77,7 @@ def binarise(
     Returns:
         A new tree, from which `unbinarise` restores the original.
 
-    Example:
+    Examples:
         >>> from nltk import Tree
         >>> tree = Tree.fromstring("(NP (DT an) (JJ old) (NN owl))")
         >>> print(binarise(tree, horizontal=1, vertical=2))
@@ -97,7 +97,7 @@ def unbinarise(tree: AnyTree) -> "nltk.Tree":
     Returns:
         A new tree with the treebank's own labels.
 
-    Example:
+    Examples:
         >>> from nltk import Tree
         >>> print(unbinarise(Tree.fromstring("(NP (DT^NP an) (@NP|DT (JJ^NP old) (NN^NP owl)))")))
         (NP (DT an) (JJ old) (NN owl))

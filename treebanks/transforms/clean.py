@@ -103,7 +103,7 @@ def spoken(tree: AnyTree) -> FlatTree:
     Returns:
         A new tree, without the nodes that had only punctuation under them.
 
-    Example:
+    Examples:
         >>> from nltk import Tree
         >>> print(spoken(Tree.fromstring("(S (NNS Owls) (VBP hunt) (. !))")).to_nltk())
         (S (NNS owls) (VBP hunt))
