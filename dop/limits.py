@@ -215,6 +215,6 @@ class _Builder:
 
 def _too_large() -> InputError:
     return InputError(
-        f"these limits need more than {MAX_STATES} states, or too many transitions; "
+        f"these limits need an automaton of over {MAX_STATES} states or too many transitions; "
         "lower one of them, or leave one out"
     )

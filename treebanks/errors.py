@@ -11,9 +11,6 @@ def counted(count: int, noun: str) -> str:
 class InputError(ValueError):
     """Input that cannot be used. The message gives the place and, where there is one, the fix.
 
-    Args:
-        *args: The message, as for any ValueError.
-
     Examples:
         >>> print(InputError.at("owls.mrg", 3, "this bracket closes nothing"))
         owls.mrg, line 3: this bracket closes nothing
@@ -46,9 +43,6 @@ class InputError(ValueError):
 
 class InputWarning(UserWarning):
     """Input that can be used, but may not be what was meant. Skipping a broken tree gives one.
-
-    Args:
-        *args: The message, as for any UserWarning.
 
     Examples:
         >>> import warnings, treebanks
