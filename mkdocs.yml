@@ -79,6 +79,7 @@ nav:
           - pcfg: api/pcfg.md
           - dop: api/dop.md
           - ngrams: api/ngrams.md
+          - chartparser: api/chartparser.md
   - Background:
       - Pruning and exactness: pruning.md
       - Parser benchmarks: benchmarks.md

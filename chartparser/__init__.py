@@ -4,6 +4,17 @@ from chartparser.model import Model
 from chartparser.options import Options
 from chartparser.parser import Parser
 from chartparser.results import Parse
-from chartparser.scorers import ForestScorer, SpanScorer, Weighted
+from chartparser.scorers import Edges, EdgeScorer, ForestScorer, RuleScorer, SpanScorer, Weighted
 
-__all__ = ["ForestScorer", "Model", "Options", "Parse", "Parser", "SpanScorer", "Weighted"]
+__all__ = [
+    "EdgeScorer",
+    "Edges",
+    "ForestScorer",
+    "Model",
+    "Options",
+    "Parse",
+    "Parser",
+    "RuleScorer",
+    "SpanScorer",
+    "Weighted",
+]

@@ -78,7 +78,11 @@ class Decoding:
             return self._simplest()
         if self.options.k_best:
             return self._k_best(self.options.k_best, by_derivation=decoder == "viterbi")
-        return self._bounded(self.options.error) if self.options.error else self._voted()
+        return (
+            self._bounded(self.options.error)
+            if self.options.error
+            else self._most_frequent_sample()
+        )
 
     @property
     def forest(self) -> Forest:
@@ -131,7 +135,7 @@ class Decoding:
     def _posterior(self, log_prob: float) -> float:
         return math.exp(min(log_prob - self.scores.log_prob, 0))
 
-    def _voted(self) -> Parse:
+    def _most_frequent_sample(self) -> Parse:
         """Bod's Monte-Carlo parser."""
         samples, seed = self.options.sample_count, self.options.seed % 2**64
         tree, votes = kernels.most_frequent_sample(self.scores, samples, seed, self.refinement)
@@ -157,7 +161,7 @@ class Decoding:
 
     def _k_best(self, k: int, by_derivation: bool) -> Parse | None:
         best = None
-        if self.scorer.is_context_free:  # then the ranking is the forest's own
+        if self.scorer.uses_grammar_probs:  # then the ranking is the forest's own
             ranked, certain = list(islice(self._by_rules(k), k)), True
         else:
             best = self.scorer.best(self.forest) if by_derivation else None

@@ -148,11 +148,17 @@ class Model:
         return Tokeniser(self._word_counts())
 
     def with_parts(self, **parts: Any) -> "Model":
-        """Make a model that parses with other parts. It cannot be saved.
+        """Make a model that parses with other parts.
+
+        The result only parses. To save it or to score given trees, make it a kind of model, as
+        docs/architecture.md shows.
 
         Args:
-            **parts: Fields of `chartparser.Parser`, such as `span_voters`.
+            **parts: Fields of `chartparser.Parser`, such as `span_voters`. A new `scorer` also
+                removes the model's `voters`, which would otherwise outvote it.
         """
+        if parts.get("scorer"):
+            parts.setdefault("voters", ())
         return Model(replace(self.parser, **parts), self._word_counts)
 
     def decoder(self, options: Options) -> Decoder:

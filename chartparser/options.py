@@ -74,7 +74,7 @@ class Options:
             raise InputError("error must lie between 0 and 1")
 
     def decoder(
-        self, default: Decoder, offered: Sequence[Decoder], is_context_free: bool
+        self, default: Decoder, offered: Sequence[Decoder], uses_grammar_probs: bool
     ) -> Decoder:
         """The decoder that is named, or that the other options imply. Refuses what does not fit."""
         fitting: dict[str, tuple[Decoder, ...]] = {}
@@ -83,12 +83,12 @@ class Options:
         if self.error:
             fitting["--error"] = ("sample",)
         if self.k_best:
-            fitting["--k-best"] = ("viterbi",) if is_context_free else ("sample", "viterbi")
+            fitting["--k-best"] = ("viterbi",) if uses_grammar_probs else ("sample", "viterbi")
         if self.simplest_of:
             fitting["--simplest-of"] = ("simplicity",)
         decoders = get_args(Decoder) if fitting else ()
         implied = [name for name in decoders if all(name in x for x in fitting.values())]
-        if self.k_best and not is_context_free and not self.derivation:
+        if self.k_best and not uses_grammar_probs and not self.derivation:
             implied.reverse()  # DOP ranks parses, unless it is asked for derivations
         decoder = self.decode or (implied[0] if implied else default)
         if self.samples and not (self.decode or fitting):

@@ -16,7 +16,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from chartparser.arrays import Ints, Reals
-from chartparser.averaging import MemberPosteriors, average, member_posteriors
+from chartparser.averaging import ROUNDING, Votes, average, collect_votes
 from chartparser.constraints import BRACKET_COST, constraints_of
 from chartparser.decoders import Decoding, bracket_parse
 from chartparser.lexicon.plain import Lexicon, Lookup
@@ -65,7 +65,8 @@ class Parser:
         pruner: Cuts the forest down before it is scored. Without one, the search is exact.
         scorer: Defines the probabilities of trees and sentences. An ensemble has none.
         voters: If there are any, the brackets decoder averages their posteriors in place of
-            taking the scorer's. Their weights sum to 1. They need a pruner.
+            taking the scorer's. Their weights sum to 1. Other decoders and an exact search use
+            the scorer alone.
         span_voters: Each gets its weight's share of every phrase in that average.
         default_decoder: The one to use if the options name none.
         bracket_cost: The posterior above which a bracket is worth having.
@@ -90,11 +91,27 @@ class Parser:
         if not (self.scorer or self.voters):
             raise ValueError("a parser needs a scorer or some voters")
         if self.voters or self.span_voters:
-            if self.pruner is None:
-                raise ValueError("voters need a pruner; plain models and text grammars have none")
-            known = self.pruner.symbols.phrases.keys()
-            if unknown := {x for voter, _ in self.span_voters for x in voter.labels} - known:
-                raise ValueError(f"the grammar has no phrase {min(unknown)!r}")
+            self._check_voters()
+
+    def _check_voters(self) -> None:
+        if self.pruner is None:
+            raise ValueError("voters need a pruner; plain models and text grammars have none")
+        for name, method in (("voters", "score"), ("span_voters", "span_probs")):
+            for voter in getattr(self, name):
+                if not (isinstance(voter, Weighted) and hasattr(voter.scorer, method)):
+                    raise TypeError(
+                        f"{name} takes Weighted(scorer, weight), with `scorer.{method}`"
+                    )
+                if not voter.weight >= 0:
+                    raise ValueError("a voter's weight must be 0 or more")
+        if self.voters and abs(sum(weight for _, weight in self.voters) - 1) > ROUNDING:
+            raise ValueError("the voters' weights must sum to 1: they replace the model's own vote")
+        if sum(weight for _, weight in self.span_voters) > 1:
+            raise ValueError("the span voters' weights must sum to at most 1")
+        known = self.pruner.symbols.phrases.keys()
+        if unknown := {x for voter, _ in self.span_voters for x in voter.labels} - known:
+            hint = '; a label is a tuple, such as ("NP",)' * isinstance(min(unknown), str)
+            raise ValueError(f"the grammar has no phrase {min(unknown)!r}{hint}")
 
     @property
     def decoders(self) -> Sequence[Decoder]:
@@ -108,8 +125,8 @@ class Parser:
                 raise InputError(f"the model has no label {label!r}")
         if options.exact and not self.scorer:
             raise InputError("an ensemble always prunes; leave out --exact")
-        is_context_free = bool(self.scorer and self.scorer.is_context_free)
-        return options.decoder(default or self.default_decoder, self.decoders, is_context_free)
+        uses_grammar_probs = bool(self.scorer and self.scorer.uses_grammar_probs)
+        return options.decoder(default or self.default_decoder, self.decoders, uses_grammar_probs)
 
     def is_exact(self, options: Options) -> bool:
         """Whether the search prunes nothing."""
@@ -129,18 +146,18 @@ class Parser:
     def look_up(self, requests: Sequence[Request]) -> Iterator[Lookup]:
         """The first stage: each word's tag probabilities, from the lexicon and the taggers."""
         sentences = [[*map(normalise, request.tokens)] for request in requests]
-        boosts = None
+        tag_factors = None
         is_tagged = [x.options.tagger and self.decoder(x.options) == "brackets" for x in requests]
         if self.taggers and any(is_tagged):
-            boosts = np.prod([tagger.boosts(sentences) for tagger in self.taggers], axis=0)
+            tag_factors = np.prod([tagger.factors(sentences) for tagger in self.taggers], axis=0)
         bounds = pairwise(accumulate(map(len, sentences), initial=0))
         for words, request, tagged, (start, end) in zip(
             sentences, requests, is_tagged, bounds, strict=True
         ):
             lookup = self.word_probs(words, request.tags)
-            if boosts is not None and tagged:
+            if tag_factors is not None and tagged:
                 lookup = lookup._replace(
-                    boosts=boosts[start:end], bare_tags=self.taggers[0].bare_tags
+                    tag_factors=tag_factors[start:end], bare_tags=self.taggers[0].bare_tags
                 )
             yield lookup
 
@@ -176,12 +193,12 @@ class Parser:
         """The last stage: the tree that the decoder picks, or None if there is no parse."""
         options, scorer = search.options, self.scorer
         decoder = self.decoder(options)
-        if decoder == "brackets" and (votes := self.member_posteriors(search, tokens)):
+        if decoder == "brackets" and (votes := self.collect_votes(search, tokens)):
             assert self.pruner
             weights = [weight for _, weight in self.voters] or [1.0]
-            spans = average(votes, self.pruner, weights, [weight for _, weight in self.span_voters])
-            if scorer and not search.scores(scorer):
+            if not votes.share_with_a_parse(weights) or (scorer and not search.scores(scorer)):
                 return None
+            spans = average(votes, self.pruner, weights, [weight for _, weight in self.span_voters])
             parse = bracket_parse(self.pruner.symbols, spans, tokens, options, self.bracket_cost)
             return replace(parse, sentence_log_prob=search.log_prob(scorer) if scorer else None)
         assert scorer
@@ -190,9 +207,7 @@ class Parser:
             symbols, refinement = self.pruner.symbols, None
         return Decoding(search, scorer, tokens, symbols, refinement, self.bracket_cost).run(decoder)
 
-    def member_posteriors(
-        self, search: Search | RuleScores, tokens: Sequence[str]
-    ) -> MemberPosteriors | None:
+    def collect_votes(self, search: Search | RuleScores, tokens: Sequence[str]) -> Votes | None:
         """What each voter says. None if there are no voters, or nothing pruned to vote on."""
         if not (
             (self.voters or self.span_voters) and self.pruner and isinstance(search, PrunedSearch)
@@ -200,7 +215,7 @@ class Parser:
             return None
         voters = [voter for voter, _ in self.voters] or [*filter(None, [self.scorer])]
         span_voters = [voter for voter, _ in self.span_voters]
-        return member_posteriors(search, self.pruner, tokens, voters, span_voters)
+        return collect_votes(search, self.pruner, tokens, voters, span_voters)
 
     def choose_words(
         self, tokens: tuple[str, ...], spans: Ints, log_weights: Reals, options: Options
@@ -297,24 +312,24 @@ class Parser:
         if parse is None:
             parse = self.fallback(tokens, tags, reason, self.is_exact(options))
         elif parse.sentence_log_prob is not None:
-            parse = self._with_true_sum(parse, lookup, options)
+            parse = self._with_sentence_log_prob(parse, lookup, options)
         parse = self.scorer.amend(parse, lookup, options) if self.scorer else parse
         return self._with_spelling(parse, lookup)
 
-    def _with_true_sum(self, parse: Parse, lookup: Lookup, options: Options) -> Parse:
+    def _with_sentence_log_prob(self, parse: Parse, lookup: Lookup, options: Options) -> Parse:
         """Sum again where the taggers had a say, and without pruning where a PCFG can afford it."""
         assert self.scorer
         can_be_exact = (
-            self.scorer.is_context_free
+            self.scorer.uses_grammar_probs
             and not (self.is_exact(options) or options.is_constrained)
             and len(parse.tokens) <= self.longest_within(MAX_WORK_FOR_EXACT_SUM)
         )
-        if lookup.boosts is None and not can_be_exact:
+        if lookup.tag_factors is None and not can_be_exact:
             return parse
         total, options = None, replace(options, exact=True) if can_be_exact else options
         if options.sums:
             with suppress(BudgetError):  # the tree stands without it
-                search = self.search(lookup._replace(boosts=None, bare_tags=None), options)
+                search = self.search(lookup._replace(tag_factors=None, bare_tags=None), options)
                 total = search.log_prob(self.scorer) if isinstance(search, Search) else None
         total = None if total == -np.inf else total
         return replace(parse, sentence_log_prob=total, sum_is_exact=options.exact)

@@ -35,22 +35,22 @@ class Pruner:
 
     def __init__(self, counts: Counts, fine: Grammar, beam: Beam = WIDE_BEAM) -> None:
         self.beam = beam
-        names, image = project(counts.symbols)
-        rules, rule_image = np.unique(
-            np.append(image, -1)[counts.rules], axis=0, return_inverse=True
+        names, coarse_of = project(counts.symbols)
+        rules, coarse_rule_of = np.unique(
+            np.append(coarse_of, -1)[counts.rules], axis=0, return_inverse=True
         )
-        totals = sum_by(image, counts.totals, len(names))
-        probs = sum_by(rule_image.ravel(), counts.rule_counts, len(rules)) / totals[rules[:, 0]]
+        totals = sum_by(coarse_of, counts.totals, len(names))
+        probs = sum_by(coarse_rule_of.ravel(), counts.rule_counts, len(rules)) / totals[rules[:, 0]]
         prior = totals / totals.sum()
-        tag_image = image[: counts.tag_count]
-        self._tag_prior = totals[: tag_image.max() + 1] / counts.leaf_counts.sum()
+        coarse_tag_of = coarse_of[: counts.tag_count]
+        self._tag_prior = totals[: coarse_tag_of.max() + 1] / counts.leaf_counts.sum()
         prior[: len(self._tag_prior)] = self._tag_prior
-        self.grammar = Grammar(len(names), image[fine.root], rules, probs, prior=prior)
+        self.grammar = Grammar(len(names), coarse_of[fine.root], rules, probs, prior=prior)
         self.symbols, self.rules = SymbolTable(names), rules
-        self.refinement = Refinement(fine, self.grammar, image, rule_image.ravel())
-        self.symbol_image, self.rule_image = image, rule_image.ravel()
-        self._tag_shares = counts.totals[: counts.tag_count] / totals[tag_image]
-        self._tag_image = tag_image
+        self.refinement = Refinement(fine, self.grammar, coarse_of, coarse_rule_of.ravel())
+        self.coarse_symbol_of, self.coarse_rule_of = coarse_of, coarse_rule_of.ravel()
+        self._tag_shares = counts.totals[: counts.tag_count] / totals[coarse_tag_of]
+        self._coarse_tag_of = coarse_tag_of
 
     def with_beam(self, beam: Beam) -> "Pruner":
         other = copy(self)
@@ -62,7 +62,7 @@ class Pruner:
         return self._merged(InputLattice(probs))
 
     def _merged(self, words: InputLattice) -> Reals:
-        return words.merged(self._tag_image, self._tag_shares, len(self._tag_prior))
+        return words.merged(self._coarse_tag_of, self._tag_shares, len(self._tag_prior))
 
     def coarse_words(self, lookup: Lookup) -> InputLattice:
         return lookup.words_with(self._merged(lookup.words()))
@@ -71,7 +71,7 @@ class Pruner:
         """SpanPosteriors.table for either grammar, without the annotation."""
         rows, posteriors = spans.table()
         if spans.grammar is not self.grammar:  # a child may be −2 or −1
-            rows[:, 2:] = np.r_[self.symbol_image, -2, -1][rows[:, 2:]]
+            rows[:, 2:] = np.r_[self.coarse_symbol_of, -2, -1][rows[:, 2:]]
         return rows, posteriors
 
     def likely_tags(self, words: InputLattice, beam: Beam, pruning: float) -> Reals:
@@ -84,7 +84,7 @@ class Pruner:
         """The annotated PCFG's scores for the forest that survives.
 
         If the annotated grammar has no parse in it, even with a wider beam, these are the coarse
-        grammar's scores instead. They are false if that has none either.
+        grammar's scores instead. The result is falsy if that has none either.
         """
         words = lookup.words()
         for beam in (self.beam, LAST_BEAM):

@@ -8,6 +8,8 @@ span network does.
 from collections.abc import Sequence
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
+import numpy as np
+
 import cython_ext as kernels
 from chartparser.arrays import Ints, Reals
 from chartparser.lexicon.plain import Lookup
@@ -29,21 +31,23 @@ class Derivation(NamedTuple):
 class ForestScorer:
     """The base of forest scorers. A subclass needs `score`; the rest has defaults.
 
+    `score` needs a kernel. To write a scorer in Python alone, subclass `EdgeScorer`.
+
     Attributes:
         decoders: Those that work with it. "viterbi" and "shortest" need `best`.
         reads_annotation: Whether its forests have annotated symbols such as NP^S, or plain ones.
         min_edge_posterior: After pruning, it sees only the edges that the PCFG gives this much.
-        is_context_free: Whether its scores are those of the forest's own rules. Then the dense
+        uses_grammar_probs: Whether its scores are just those of the parser's PCFG. Then the dense
             chart can stand in for the forest, and the k best derivations are easily listed.
     """
 
     decoders: tuple[Decoder, ...] = "brackets", "sample"
     reads_annotation = True
     min_edge_posterior = 0.0
-    is_context_free = False
+    uses_grammar_probs = False
 
     def score(self, forest: Forest, exact: bool) -> Scores:
-        """The inside and outside scores of a forest. Unless `exact`, they may be rough."""
+        """The inside and outside scores of a forest. Unless `exact`, single precision will do."""
         raise NotImplementedError
 
     def best(self, forest: Forest, shortest: bool = False) -> Derivation | None:
@@ -59,13 +63,66 @@ class RuleScorer(ForestScorer):
     """A PCFG: a tree's probability is the product of those of its rules."""
 
     decoders = "brackets", "viterbi", "sample"
-    is_context_free = True
+    uses_grammar_probs = True
+
+    def __init_subclass__(cls) -> None:
+        if "score" in vars(cls):  # searches use the PCFG's scores without asking for them
+            raise TypeError("to change a PCFG's scores, subclass EdgeScorer, not RuleScorer")
 
     def score(self, forest: Forest, exact: bool) -> Scores:
         return RuleScores(forest)
 
     def best(self, forest: Forest, shortest: bool = False) -> Derivation | None:
         found = kernels.best_tree(forest)
+        return Derivation(*found) if found else None
+
+
+class Edges(NamedTuple):
+    """A forest's edges, as arrays with one entry for each. An edge is a rule over a span.
+
+    Symbols are numbers: `model.symbols.labels[number]` is a symbol's chain of labels, such as
+    ("NP",). It is empty for a symbol that binarisation has added.
+
+    Attributes:
+        start: The position of its first word.
+        end: The position after its last word.
+        parent: The symbol that it builds.
+        left: Its first child's symbol, or −1 if the edge puts a word under a tag.
+        right: Its second child's symbol, or −1 if it has none.
+    """
+
+    start: Ints
+    end: Ints
+    parent: Ints
+    left: Ints
+    right: Ints
+
+    @classmethod
+    def of(cls, forest: Forest) -> "Edges":
+        """Those of a forest, in its own order."""
+        starts, ends, symbols, first_edges, end_edges = forest.item_table.T
+        items = np.arange(len(symbols)).repeat(end_edges - first_edges)
+        left, right = np.append(symbols, -1)[forest.edge_table[:, 1:].T]
+        return cls(starts[items], ends[items], symbols[items], left, right)
+
+
+class EdgeScorer(ForestScorer):
+    """The PCFG, with each edge's probability multiplied by a factor. A subclass needs `factors`.
+
+    The products are not normalised, so a parse's `log_prob` is then only a score.
+    """
+
+    decoders = RuleScorer.decoders
+
+    def factors(self, edges: Edges) -> Reals:
+        """A number for each edge: 1 leaves it as it is, 0 forbids it, and more favours it."""
+        raise NotImplementedError
+
+    def score(self, forest: Forest, exact: bool) -> Scores:
+        return RuleScores(forest, self.factors(Edges.of(forest)))
+
+    def best(self, forest: Forest, shortest: bool = False) -> Derivation | None:
+        found = kernels.best_tree(forest, self.factors(Edges.of(forest)))
         return Derivation(*found) if found else None
 
 
@@ -77,7 +134,10 @@ class SpanScorer(Protocol):
         """The phrases that it knows. Each is a chain of labels, such as ("NP",) or ("S", "VP")."""
 
     def span_probs(self, words: Sequence[str], spans: Ints) -> Reals:
-        """A row for each span (start, end), with a probability for each of `labels`."""
+        """A row for each span (start, end), with a probability for each of `labels`.
+
+        A span covers `words[start:end]`, which may be a single word.
+        """
 
 
 class Weighted(NamedTuple, Generic[Scorer]):

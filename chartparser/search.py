@@ -23,18 +23,25 @@ class Search:
 
     def __init__(self, lookup: Lookup, options: Options) -> None:
         self.lookup, self.options = lookup, options
-        self._scores: dict[ForestScorer, Scores] = {}
+        self._scores: dict[int, Scores] = {}  # by the scorer's id, so that it need not be hashable
 
     def forest(self, scorer: ForestScorer) -> Forest:
         raise NotImplementedError
 
     def scores(self, scorer: ForestScorer) -> Scores:
-        if scorer not in self._scores:
-            self._scores[scorer] = self._score(scorer)
-        return self._scores[scorer]
+        if id(scorer) not in self._scores:
+            self._scores[id(scorer)] = self._score(scorer)
+        return self._scores[id(scorer)]
 
     def _score(self, scorer: ForestScorer) -> Scores:
-        return scorer.score(self.forest(scorer), self.exact)
+        forest = self.forest(scorer)
+        scores = scorer.score(forest, self.exact)
+        if not (isinstance(scores, Scores) and scores.forest.grammar is forest.grammar):
+            name = type(scorer).__name__
+            raise TypeError(
+                f"{name}.score must return a kernel's Scores for the forest it is given"
+            )
+        return scores
 
     def posteriors(self, scorer: ForestScorer) -> SpanPosteriors | None:
         """Of each labelled span. None if there is no parse."""
@@ -50,7 +57,7 @@ class Search:
 
     def knows_log_prob(self, scorer: ForestScorer) -> bool:
         """Whether `log_prob` would cost nothing more."""
-        return scorer in self._scores
+        return id(scorer) in self._scores
 
 
 class PrunedSearch(Search):
@@ -66,21 +73,21 @@ class PrunedSearch(Search):
         self._forests: dict[tuple[float, bool], Forest] = {(0.0, True): rule_scores.forest}
 
     def forest(self, scorer: ForestScorer) -> Forest:
-        return self.narrowed(scorer.min_edge_posterior, scorer.reads_annotation)
+        return self.pruned_forest(scorer.min_edge_posterior, scorer.reads_annotation)
 
-    def narrowed(self, min_edge_posterior: float, annotated: bool) -> Forest:
+    def pruned_forest(self, min_edge_posterior: float, annotated: bool) -> Forest:
         """The edges to which the PCFG gives this much, with annotated or plain symbols."""
         if (key := (min_edge_posterior, annotated)) not in self._forests:
             if annotated:
                 forest = self._rule_scores.pruned(min_edge_posterior * self.options.pruning)
             else:
                 words = self._pruner.coarse_words(self.lookup)
-                forest = self._pruner.refinement.project(self.narrowed(key[0], True), words)
+                forest = self._pruner.refinement.project(self.pruned_forest(key[0], True), words)
             self._forests[key] = forest
         return self._forests[key]
 
     def _score(self, scorer: ForestScorer) -> Scores:
-        return self._rule_scores if scorer.is_context_free else super()._score(scorer)
+        return self._rule_scores if scorer.uses_grammar_probs else super()._score(scorer)
 
 
 class ExactSearch(Search):
@@ -113,7 +120,7 @@ class ExactSearch(Search):
         return self._full_forest
 
     def _uses_chart(self, scorer: ForestScorer) -> bool:
-        return scorer.is_context_free and not (self.options.is_constrained or self._scores)
+        return scorer.uses_grammar_probs and not (self.options.is_constrained or self._scores)
 
     def posteriors(self, scorer: ForestScorer) -> SpanPosteriors | None:
         if not self._uses_chart(scorer):

@@ -53,7 +53,7 @@ class Omitted(NamedTuple):
 
 
 class SymbolTable:
-    """Names are those of treebanks.binary.
+    """Names are those of treebanks.transforms.binary.
 
     omitted: by rule, the child to put back.
     empty_children: by symbol, its children when it covers no words.

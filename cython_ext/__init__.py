@@ -27,7 +27,7 @@ from cython_ext.lexicon.entries import Entries
 from cython_ext.simd import loops
 
 LatentScores = loops.LatentScores
-SubtreeScores = loops.SubtreeScores
+DopScores = loops.DopScores
 expected_counts = loops.expected_counts
 latent_counts = loops.latent_counts
 parse_forest = loops.parse_forest
@@ -39,6 +39,7 @@ viterbi_forest = loops.viterbi_forest
 __all__ = [
     "BudgetError",
     "Classifier",
+    "DopScores",
     "EndlessCycleError",
     "Entries",
     "Forest",
@@ -56,7 +57,6 @@ __all__ = [
     "Sampler",
     "Scores",
     "SpanPosteriors",
-    "SubtreeScores",
     "Verdict",
     "best_brackets",
     "best_derivation",

@@ -15,7 +15,7 @@ from cython_ext.latent.grammar import LatentGrammar
 
 VECTOR_LEVEL: int
 
-class SubtreeScores(Scores):
+class DopScores(Scores):
     def __init__(
         self, forest: Forest, fragments: Fragments, single_precision: bool = False
     ) -> None: ...

@@ -31,7 +31,7 @@ class FragmentScorer(ForestScorer):
         self.fragments = kernels.Fragments(graph, *weights, *limits, automaton.parts_are_fragments)
 
     def score(self, forest: Forest, exact: bool) -> Scores:
-        return kernels.SubtreeScores(forest, self.fragments, single_precision=not exact)
+        return kernels.DopScores(forest, self.fragments, single_precision=not exact)
 
     def best(self, forest: Forest, shortest: bool = False) -> Derivation | None:
         if not (found := kernels.best_derivation(forest, self.fragments, shortest)):

@@ -79,7 +79,7 @@ def _by_ngrams(model: WordModel, batch: list[Sequence[str]]) -> Iterator[Sentenc
 def _grammar_scorer(model: Model) -> Callable[[tuple[Sequence[str], Tags]], SentenceScore]:
     if not (scorer := model.parser.scorer):
         raise InputError("an ensemble gives a sentence no probability; use a PCFG or DOP model")
-    return partial(_by_grammar, model, PrefixScorer(model) if scorer.is_context_free else None)
+    return partial(_by_grammar, model, PrefixScorer(model) if scorer.uses_grammar_probs else None)
 
 
 def _by_grammar(

@@ -14,14 +14,14 @@ class Lookup(NamedTuple):
 
     ids: Ints  # [word] its number in the vocabulary; −1 or a higher one if it is not there
     probs: Reals  # [word][tag] P(word | tag), or for an unknown word P(its class | tag)
-    boosts: Reals | None = None  # [word][tag without annotation] from the tagger
+    tag_factors: Reals | None = None  # [word][tag without annotation] from the tagger
     bare_tags: Ints | None = None  # [tag] its column there
     spans: Ints | None = None  # [word] in a lattice, its start and end
     log_weights: Reals | None = None  # [word] and its own score
 
     def words(self) -> InputLattice:
         return InputLattice(
-            self.probs, self.ids, self.spans, self.boosts, self.bare_tags, self.log_weights
+            self.probs, self.ids, self.spans, self.tag_factors, self.bare_tags, self.log_weights
         )
 
     def words_with(self, probs: Reals) -> InputLattice:

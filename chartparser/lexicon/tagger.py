@@ -1,7 +1,7 @@
 """A tagger that sees a word's neighbours and its spelling, where the lexicon sees neither.
 
-Whatever puts a word under a tag is multiplied by a *boost*: a power of P(tag | sentence). The power
-is below 1, since the grammar has seen much of the same evidence. Boosted scores rank trees better,
+Whatever puts a word under a tag is multiplied by a factor: a power of P(tag | sentence). The power
+is below 1, since the grammar has seen much of the same evidence. Such scores rank trees better,
 but they are not probabilities of sentences. Nothing here knows a language.
 """
 
@@ -105,7 +105,7 @@ class Tagger:
     """A log-linear model of P(tag | sentence), over the treebank's own tags.
 
     Attributes:
-        bare_tags: For each of the grammar's annotated tags, its column in `boosts`.
+        bare_tags: For each of the grammar's annotated tags, its column in `tag_factors`.
     """
 
     def __init__(self, counts: Counts, tagging: TaggerParameters) -> None:
@@ -123,6 +123,6 @@ class Tagger:
         by_word[places] = word_features(itertools.chain.from_iterable(sentences))
         return self._classifier.probs(_features(by_word, np.arange(len(by_word)), places))
 
-    def boosts(self, sentences: Sequence[Sequence[str]]) -> Reals:
+    def factors(self, sentences: Sequence[Sequence[str]]) -> Reals:
         """The factors for the lexicon's probabilities, in the same rows."""
         return self.tag_probs(sentences) ** self._power

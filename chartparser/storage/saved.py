@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-from chartparser.storage.container import from_a_later_release, read_parts
+from chartparser.storage.container import read_parts
 from chartparser.storage.schema import built, write_component
+from treebanks import InputError
 from treebanks.files import Source
 
 
@@ -53,6 +54,9 @@ def load_saved(path: Source, on_new_kind: Callable[[str], object] = str) -> Save
     if (kind := str(parts.get("kind"))) not in _KINDS:
         on_new_kind(kind)
     if kind not in _KINDS:
-        raise from_a_later_release(path, f"a model of the kind {kind!r}")
+        raise InputError(
+            f"{path} has a model of the unknown kind {kind!r}; upgrade dopkit or, if that kind is "
+            "your own, import its module before loading"
+        )
     make, parameters = _KINDS[kind]
     return built(path, parts, parameters, make)

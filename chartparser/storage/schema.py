@@ -17,7 +17,7 @@ components, or None in place of one.
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import MISSING, fields
 from types import UnionType
-from typing import Any, NamedTuple, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, NamedTuple, TypeVar, Union, cast, get_args, get_origin
 
 import numpy as np
 
@@ -63,6 +63,12 @@ def component(
     def declare(parameters: type[Parameters]) -> type[Parameters]:
         if sorted(migrations or {}) != list(range(1, version)):
             raise TypeError(f"the component {name} needs a migration from each earlier version")
+        for field in fields(cast(Any, parameters)):
+            if get_origin(field.type) is not Annotated or not _can_store(get_args(field.type)[0]):
+                raise TypeError(
+                    f'{name}.{field.name} must be Annotated[type, "name in files"], and the type '
+                    "Ints, Reals, bool, int, float, str, list[str], a component or a list of them"
+                )
         _SCHEMAS[parameters] = _Schema(name, version, migrations or {})
         return parameters
 
@@ -143,8 +149,7 @@ def _assembled(parameters: type, own: Fields, prefix: str, listed: Mapping[str, 
         is_stored = name in own or any(key.startswith(f"{name}.") for key in own)
         if not is_stored and (field.default, field.default_factory) != (MISSING, MISSING):
             continue
-        is_optional = get_origin(hint) in (UnionType, Union)
-        hint = get_args(hint)[0] if is_optional else hint
+        is_optional, hint = _without_none(hint) != hint, _without_none(hint)
         if is_optional and own.get(name, MISSING) is None:
             values[field.name] = None
         elif hint in _SCHEMAS:
@@ -156,6 +161,15 @@ def _assembled(parameters: type, own: Fields, prefix: str, listed: Mapping[str, 
         else:
             raise ValueError(f"{prefix}{name} is missing or of the wrong type")
     return parameters(**values)
+
+
+def _without_none(hint: Any) -> Any:
+    return get_args(hint)[0] if get_origin(hint) in (UnionType, Union) else hint
+
+
+def _can_store(hint: Any) -> bool:
+    hint, simple = _without_none(hint), (Ints, Reals, bool, int, float, str, list[str])
+    return hint in simple or hint in _SCHEMAS or _element_of(hint) is not None
 
 
 def _element_of(hint: Any) -> type | None:
@@ -172,4 +186,4 @@ def _is_a(value: object, hint: Any) -> bool:
         return kind == "i" or bool((value < np.inf).all())
     if hint == list[str]:
         return isinstance(value, list) and {str}.issuperset(map(type, value))
-    return isinstance(value, hint)
+    return isinstance(value, float | int if hint is float else hint)

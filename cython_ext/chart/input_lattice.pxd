@@ -12,13 +12,13 @@ cdef class InputLattice:
     cdef readonly int length     # the last position
     cdef readonly int tag_count  # tags are the first symbols of a grammar
     cdef vector[Arc] arcs        # by rising start
-    cdef vector[double] probs    # [arc][tag] P(word | tag), times its boost
-    cdef vector[double] boosts   # [arc][column]; empty if all are 1
-    cdef vector[int] kinds       # [tag] its column in `boosts`
-    cdef int kind_count
+    cdef vector[double] probs    # [arc][tag] P(word | tag), times its factor
+    cdef vector[double] tag_factors   # [arc][column]; empty if all are 1
+    cdef vector[int] columns       # [tag] its column in `tag_factors`
+    cdef int column_count
     cdef vector[Wide] weights    # [arc] the lattice's weight; empty if all are 1
 
-    cdef int _boost(self, boosts, kinds) except -1
+    cdef int _apply_factors(self, tag_factors, columns) except -1
 
     cdef inline double prob(self, int arc, int symbol) noexcept nogil:
         if symbol >= self.tag_count:
@@ -32,10 +32,10 @@ cdef class InputLattice:
         cdef Wide prob = Wide(self.prob(arc, symbol))
         return prob if self.weights.empty() else prob * self.weights[arc]
 
-    cdef inline double boost(self, int arc, int tag) noexcept nogil:
-        if self.boosts.empty() or tag >= self.tag_count:
+    cdef inline double tag_factor(self, int arc, int tag) noexcept nogil:
+        if self.tag_factors.empty() or tag >= self.tag_count:
             return 1
-        return self.boosts[<Py_ssize_t>arc * self.kind_count + self.kinds[tag]]
+        return self.tag_factors[<Py_ssize_t>arc * self.column_count + self.columns[tag]]
 
     cdef inline bint covers(self, int arc, int start, int end) noexcept nogil:
         return self.arcs[arc].start == start and self.arcs[arc].end == end

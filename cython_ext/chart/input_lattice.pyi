@@ -9,8 +9,8 @@ class InputLattice:
         probs: ArrayLike,
         ids: ArrayLike | None = None,
         spans: ArrayLike | None = None,
-        boosts: ArrayLike | None = None,
-        kinds: ArrayLike | None = None,
+        tag_factors: ArrayLike | None = None,
+        columns: ArrayLike | None = None,
         log_weights: ArrayLike | None = None,
     ) -> None: ...
     def merged(self, images: ArrayLike, shares: ArrayLike, count: int) -> NDArray[np.float64]: ...

@@ -20,21 +20,23 @@ cdef class InputLattice:
         probs: P(word | tag), with a row per word and a column per tag.
         ids: Each word's number in the vocabulary, or −1. DOP and latent grammars use these.
         spans: A row (start, end) per word, sorted by start. By default, word i covers (i, i + 1).
-        boosts: A factor for each word and tag, such as a tagger's probability. It multiplies every
+        tag_factors: One for each word and tag, such as a tagger's probability. It multiplies every
             tree that has the word under the tag, even if the word is part of a DOP fragment.
-        kinds: Each tag's column in `boosts`. By default, each tag has a column of its own.
+        columns: Each tag's column in `tag_factors`. By default, each tag has a column of its own.
         log_weights: The log weight of each arc. The weight itself may be too small for a double.
     """
 
-    def __cinit__(self, probs, ids=None, spans=None, boosts=None, kinds=None, log_weights=None):
+    def __cinit__(
+        self, probs, ids=None, spans=None, tag_factors=None, columns=None, log_weights=None
+    ):
         probs = np.asarray(probs)
         if probs.ndim != 2 or not 0 < len(probs) < MAX_POSITIONS:
             raise ValueError(f"word probabilities need from 1 to {MAX_POSITIONS - 1} rows")
         cdef int i, count = len(probs)
         self.tag_count = probs.shape[1]
         self.probs = read_reals(probs, 0, 2, "word probabilities")
-        if boosts is not None:
-            self._boost(np.asarray(boosts), kinds)
+        if tag_factors is not None:
+            self._apply_factors(np.asarray(tag_factors), columns)
         if log_weights is not None:
             for log_weight in read_reals(log_weights, -MAX_LOG_WEIGHT, MAX_LOG_WEIGHT, "weights"):
                 self.weights.push_back(wide_exp(log_weight))
@@ -59,23 +61,24 @@ cdef class InputLattice:
                 raise ValueError("words must come in order of their start")
             self.length = max(self.length, self.arcs[i].end)
 
-    cdef int _boost(self, boosts, kinds) except -1:
+    cdef int _apply_factors(self, tag_factors, columns) except -1:
         cdef Py_ssize_t arc, tag
         cdef double* row
         cdef double* factors
-        self.boosts, self.kind_count = read_reals(boosts, 0, 1, "boosts"), boosts.shape[1]
-        kinds = range(self.tag_count) if kinds is None else kinds
-        self.kinds = read_indices(kinds, 0, self.kind_count, "kinds of tags")
+        self.tag_factors = read_reals(tag_factors, 0, 1, "the tags' factors")
+        self.column_count = tag_factors.shape[1]
+        columns = range(self.tag_count) if columns is None else columns
+        self.columns = read_indices(columns, 0, self.column_count, "columns of tags")
         if (
-            boosts.ndim != 2 or <int>self.kinds.size() != self.tag_count
-            or <size_t>len(boosts) * self.tag_count != self.probs.size()
+            tag_factors.ndim != 2 or <int>self.columns.size() != self.tag_count
+            or <size_t>len(tag_factors) * self.tag_count != self.probs.size()
         ):
-            raise ValueError("every word needs a boost for each tag")
-        for arc in range(len(boosts)):
+            raise ValueError("every word needs a factor for each tag")
+        for arc in range(len(tag_factors)):
             row = self.probs.data() + arc * self.tag_count
-            factors = self.boosts.data() + arc * self.kind_count
+            factors = self.tag_factors.data() + arc * self.column_count
             for tag in range(self.tag_count):
-                row[tag] *= factors[self.kinds[tag]]
+                row[tag] *= factors[self.columns[tag]]
         return 0
 
     def merged(self, images, shares, int count):

@@ -7,7 +7,7 @@ tree that contains it. Cost: O(edges + k · tree size · log k).
 """
 
 cimport cython
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, log
 from libcpp.algorithm cimport pop_heap, push_heap
 from libcpp.vector cimport vector
 
@@ -34,21 +34,23 @@ cdef class Ranking:
 
     Args:
         forest: The forest, whose grammar gives the probabilities.
+        factors: As for RuleScores.
 
     Yields:
         A tree, as a Forest with one edge per item, and its log probability.
     """
 
     cdef Forest forest
+    cdef vector[double] factors          # [edge]; empty if all are 1
     cdef vector[Ranked] best             # [item]
     cdef vector[vector[Ranked]] later    # [item][rank − 1]
     cdef vector[vector[Ranked]] waiting  # [item] a heap of candidates for its next best tree
     cdef vector[int] followed            # [item] how many of its trees have added their successors
     cdef int rank
 
-    def __cinit__(self, Forest forest not None):
+    def __cinit__(self, Forest forest not None, factors=None):
         cdef int g
-        self.forest = forest
+        self.forest, self.factors = forest, forest.read_factors(factors)
         self.best.assign(forest.items.size(), Ranked(-INFINITY, NONE, 0, 0))
         with nogil:
             for g in range(<int>forest.components.size() - 1, -1, -1):
@@ -79,6 +81,8 @@ cdef class Ranking:
             log_prob += self.at(edge.left, left).log_prob
             if edge.right != NONE:
                 log_prob += self.at(edge.right, right).log_prob
+        if not self.factors.empty():
+            log_prob += log(self.factors[e])
         return Ranked(log_prob, e, left, right)
 
     cdef int offer(self, int item, Ranked tree) except -1 nogil:
@@ -139,13 +143,14 @@ cdef class Ranking:
         return self.forest.tree(edges), whole.log_prob
 
 
-def best_tree(Forest forest):
+def best_tree(Forest forest, factors=None):
     """Find the most probable tree in a forest, by Viterbi search.
 
     Args:
         forest: The forest, whose grammar gives the probabilities.
+        factors: As for RuleScores.
 
     Returns:
         The tree as a Forest, and its log probability; or None if there is no parse.
     """
-    return next(Ranking(forest), None)
+    return next(Ranking(forest, factors), None)

@@ -29,7 +29,7 @@ cdef inline int first_above(const float* sums, int count, double goal) noexcept 
 
 
 cdef class FragmentScores(Scores):
-    """The base class of SubtreeScores, which holds the code that does not depend on SIMD.
+    """The base class of DopScores, which holds the code that does not depend on SIMD.
 
     Args:
         forest: The forest to score.

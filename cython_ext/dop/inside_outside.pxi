@@ -24,7 +24,7 @@ cdef int MAX_SWEEPS = 20_000  # the most iterations for the scores in a unary cy
 
 
 @cython.final
-cdef class SubtreeScores(FragmentScores):
+cdef class DopScores(FragmentScores):
     """A forest scored by a DOP model. See Scores for the methods.
 
     Args:
@@ -81,7 +81,7 @@ cdef class SubtreeScores(FragmentScores):
 
 
 cdef void fill_factors(
-    SubtreeScores scores, cell* cells, Block block, Edge edge, cell* factors
+    DopScores scores, cell* cells, Block block, Edge edge, cell* factors
 ) noexcept nogil:
     """Compute factors[factor][node] for one edge and every factor of the block's table."""
     cdef Table table = scores.fragments.table(block.production)
@@ -96,7 +96,7 @@ cdef void fill_factors(
 
 
 cdef bint fill_factor(
-    SubtreeScores scores, cell* cells, Block block, Factor factor, int child, cell* values
+    DopScores scores, cell* cells, Block block, Factor factor, int child, cell* values
 ) noexcept nogil:
     """Set values[n] = stop · S[child] + continue · I[n's child, child] for each node n.
 
@@ -133,7 +133,7 @@ cdef bint fill_factor(
     return present
 
 
-cdef int subtrees_inside(SubtreeScores scores, vector[cell]& cells, cell* weights) except -1 nogil:
+cdef int subtrees_inside(DopScores scores, vector[cell]& cells, cell* weights) except -1 nogil:
     cdef vector[cell] scratch
     cdef int g, i, b, sweep
     cdef bint changed
@@ -162,7 +162,7 @@ cdef int subtrees_inside(SubtreeScores scores, vector[cell]& cells, cell* weight
 
 
 cdef void fill_block(
-    SubtreeScores scores, int b, cell* cells, cell* weights, cell* factors
+    DopScores scores, int b, cell* cells, cell* weights, cell* factors
 ) noexcept nogil:
     cdef Block block = scores.layout.blocks[b]
     cdef char* live = scores.live_states(b)
@@ -171,7 +171,7 @@ cdef void fill_block(
     if is_leaf(first):
         scores.masses[b] = scores.forest.words.weight(first.rule) * scores.layout.word_weight(block)
         scores.scales[b] = scores.forest.words.weight(first.rule) * Wide(
-            scores.forest.words.boost(first.rule, scores.forest.items[block.item].symbol)
+            scores.forest.words.tag_factor(first.rule, scores.forest.items[block.item].symbol)
         )
         for state in range(scores.fragments.state_count if block.size else 0):
             live[state] = scores.fragments.is_final(block.production, state)
@@ -205,7 +205,7 @@ cdef void fill_block(
 
 
 cdef int subtrees_outside(
-    SubtreeScores scores, vector[cell]& cells, cell* weights
+    DopScores scores, vector[cell]& cells, cell* weights
 ) except -1 nogil:
     """Run the outside pass. outside[cell] · cells[cell] is a node's posterior at an item."""
     cdef vector[cell] outside, scratch
@@ -234,7 +234,7 @@ cdef int subtrees_outside(
 
 
 cdef void start_fragments(
-    SubtreeScores scores, int item, cell* outside, cell* weights
+    DopScores scores, int item, cell* outside, cell* weights
 ) noexcept nogil:
     """Share the posterior of a new fragment at this item among its possible roots."""
     cdef Wide rate = Wide(scores.started[item]) / scores.inside[item]
@@ -256,7 +256,7 @@ cdef void start_fragments(
 
 
 cdef double pass_down(
-    SubtreeScores scores, int b, cell* cells, cell* outside, cell* factors
+    DopScores scores, int b, cell* cells, cell* outside, cell* factors
 ) noexcept nogil:
     """Pass a block's outside scores to its edges' children, and return the total posterior."""
     cdef Block block = scores.layout.blocks[b]
@@ -294,7 +294,7 @@ cdef double pass_down(
 
 
 cdef void fill_gradients(
-    SubtreeScores scores, Block block, cell* above, cell* factors, cell* gradients
+    DopScores scores, Block block, cell* above, cell* factors, cell* gradients
 ) noexcept nogil:
     """Compute each factor's outside scores: Σ_transitions the parent's, times the other factor."""
     cdef Table table = scores.fragments.table(block.production)
@@ -315,7 +315,7 @@ cdef void fill_gradients(
 
 
 cdef void to_child(
-    SubtreeScores scores, cell* outside, Block block, Factor factor, int e, cell* gradients,
+    DopScores scores, cell* outside, Block block, Factor factor, int e, cell* gradients,
     Wide share,
 ) noexcept nogil:
     """Pass share · gradients down to one child. This is the transpose of `fill_factor`."""

@@ -48,6 +48,7 @@ cdef class Forest:
     cdef int make_room(self) except -1 nogil
     cdef int finish(self, int root_id) except -1 nogil
     cdef Forest tree(self, const vector[int]& edges)
+    cdef vector[double] read_factors(self, factors) except *
 
     cdef inline int add_edge(self, int rule, int left_id, int right_id) except -1 nogil:
         if self.edges.size() == self.edges.capacity():

@@ -10,7 +10,7 @@ from cython_ext.errors import BudgetError
 cimport cython
 
 from cython_ext.chart.grammar cimport Rule
-from cython_ext.support.arrays cimport int_table, read_indices
+from cython_ext.support.arrays cimport int_table, read_indices, read_reals
 
 cdef size_t BYTES_PER_EDGE = 48  # the edge, its posterior, and the slack of growing vectors
 
@@ -98,6 +98,24 @@ cdef class Forest:
             tree.add_edge(edge.rule, left, right)
         tree.finish(0)
         return tree
+
+    cdef vector[double] read_factors(self, factors) except *:
+        """Check and copy a factor for each edge. None gives an empty vector."""
+        cdef vector[double] values
+        cdef Component component
+        cdef int e
+        if factors is None:
+            return values
+        values = read_reals(factors, 0, 1e100, "the edges' factors")
+        if values.size() != self.edges.size():
+            raise ValueError(f"there are {self.edges.size()} edges but {values.size()} factors")
+        for component in self.components:
+            for e in range(
+                self.items[component.first].first_edge, self.items[component.end - 1].end_edge
+            ):
+                if values[e] > 1 and in_cycle(self.edges[e], component):  # the sum could diverge
+                    raise ValueError("an edge in a unary cycle cannot have a factor over 1")
+        return values
 
     def __bool__(self):
         return self.root != NONE

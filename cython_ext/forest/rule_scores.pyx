@@ -22,18 +22,25 @@ cdef class RuleScores(Scores):
 
     Args:
         forest: The forest to score.
+        factors: A number to multiply each edge's probability by, in the order of `edge_table`.
     """
 
-    cdef vector[Wide] scores  # [edge]
+    cdef vector[Wide] scores     # [edge]
+    cdef vector[double] factors  # [edge]; empty if all are 1
 
-    def __cinit__(self, Forest forest):
+    def __cinit__(self, Forest forest, factors=None):
         cdef int g
+        self.factors = forest.read_factors(factors)
         with nogil:
             self.scores.resize(forest.edges.size())
             for g in range(<int>forest.components.size() - 1, -1, -1):
                 self.sum_component(forest.components[g])
 
     cdef inline Wide edge_score(self, int item, int e) noexcept nogil:
+        cdef Wide score = self.grammar_score(item, e)
+        return score if self.factors.empty() else score * Wide(self.factors[e])
+
+    cdef inline Wide grammar_score(self, int item, int e) noexcept nogil:
         cdef Edge edge = self.forest.edges[e]
         if is_leaf(edge):
             return self.forest.words.score(edge.rule, self.forest.items[item].symbol)

@@ -11,8 +11,8 @@ from cython_ext.support.arrays cimport real_array
 cdef class Scores:
     """The base class of scored forests. An instance is false if its forest has no parse.
 
-    A subclass fills `inside`, and implements `fill_posteriors` and `draw`. An instance changes as
-    it is used, so threads must not share one.
+    A subclass must be written in Cython. It fills `inside`, and implements `fill_posteriors` and
+    `draw`. An instance changes as it is used, so threads must not share one.
 
     Args:
         forest: The forest to score.

@@ -109,7 +109,7 @@ def _expected_stops(
     """
     table = np.zeros((2, fragments.graph.grammar.symbol_count + 1))
     for forest in forests:
-        if scores := kernels.SubtreeScores(forest, fragments, single_precision=True):
+        if scores := kernels.DopScores(forest, fragments, single_precision=True):
             edges = forest.edge_table
             chosen = np.flatnonzero(edges[:, 1] >= 0)[1:]  # the start symbol has no choice
             children = rules[edges[chosen, 0], 1:]

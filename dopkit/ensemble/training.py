@@ -145,7 +145,7 @@ def tuned(ensemble: Ensemble, golds: Sequence[FlatTree], report: Report) -> Ense
     requests = [Request(tuple(gold.words()), None, Options()) for gold in short]
     for gold, lookup in zip(short, parser.look_up(requests), strict=True):
         with suppress(BudgetError):
-            if votes := parser.member_posteriors(parser.search(lookup, Options()), gold.words()):
+            if votes := parser.collect_votes(parser.search(lookup, Options()), gold.words()):
                 cases.append((gold, votes))
 
     @cache

@@ -50,7 +50,7 @@ class Variant:
         if variant.settings.head_rules:  # a bad file should not wait for hours of other cells
             HeadRules.read(variant.settings.head_rules)
         scorer = FragmentScorer if variant.model == "dop" else RuleScorer
-        variant.options.decoder("brackets", scorer.decoders, scorer.is_context_free)
+        variant.options.decoder("brackets", scorer.decoders, scorer.uses_grammar_probs)
         return variant
 
     def train(self, trees: list[FlatTree]) -> Model:

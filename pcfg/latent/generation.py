@@ -23,7 +23,7 @@ class StateSampler:
         self.start, self._words = int(self._layout.first[pruner.grammar.root]), counts.words
         tags, words = counts.leaves.T.astype(np.int64)
         keys = self._states.rows.astype(np.int64) @ [1 << 31, 1]
-        leaves = pruner.symbol_image[tags] << 31 | words
+        leaves = pruner.coarse_symbol_of[tags] << 31 | words
         if not np.isin(leaves, keys).all():
             raise InputError("the model is damaged (a word has no states); copy or train it again")
         rows = keys.searchsorted(leaves)

@@ -91,17 +91,17 @@ class SplitMerge:
         self._annotated = annotated
         self._grammar = pruner.refinement.fine if annotated else pruner.grammar
         self._rules = counts.rules if annotated else pruner.rules
-        rule_image = np.arange(len(counts.rules)) if annotated else pruner.rule_image
-        tags = counts.leaves[:, 0] if annotated else pruner.symbol_image[counts.leaves[:, 0]]
+        coarse_rule_of = np.arange(len(counts.rules)) if annotated else pruner.coarse_rule_of
+        tags = counts.leaves[:, 0] if annotated else pruner.coarse_symbol_of[counts.leaves[:, 0]]
         leaves, image = np.unique(np.c_[tags, counts.leaves[:, 1]], axis=0, return_inverse=True)
-        self._rule_counts = sum_by(rule_image, counts.rule_counts, 0)
+        self._rule_counts = sum_by(coarse_rule_of, counts.rule_counts, 0)
         self._lexicon = StateLexicon(
             leaves,
             sum_by(image.ravel(), counts.leaf_counts, 0),
             lexicon,
             (lambda probs: probs) if annotated else pruner.coarse_probs,
         )
-        steps = np.r_[rule_image[nodes.rules].repeat(nodes.sizes), [-1] * len(tags)]
+        steps = np.r_[coarse_rule_of[nodes.rules].repeat(nodes.sizes), [-1] * len(tags)]
         forests = []
         for tree in nodes.trees():
             ids = counts.leaves[tree[steps[tree] < 0] - len(nodes.counts), 1]

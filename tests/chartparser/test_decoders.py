@@ -66,7 +66,7 @@ def test_samples_pass_a_chi_square_test(estimator, limits, write):
         if len(common) < 3:
             continue
         model = dop.train(treebank, plain=True, estimator=estimator, head_rules=heads, **limits)
-        scores = kernels.SubtreeScores(forest_of(model, words), model.parser.scorer.fragments)
+        scores = kernels.DopScores(forest_of(model, words), model.parser.scorer.fragments)
         flats = Counter(
             model.symbols.derived_tree(kernels.most_frequent_sample(scores, 1, n)[0], words)
             for n in range(draws)

@@ -1,6 +1,6 @@
 import os
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, make_dataclass
 from functools import partial
 from typing import Annotated
 
@@ -142,6 +142,12 @@ def test_fields_may_be_renamed_added_and_migrated(tmp_path):
 
     write_component(tmp_path / "toy", "toy", First("owl", 25))
     assert read_component(tmp_path / "toy", Second) == Second("owl", 0.25, 7)
+
+
+@pytest.mark.parametrize("hint", [float, Annotated[dict[str, float], "table"]])
+def test_a_field_that_could_not_be_loaded_is_refused_at_once(hint):
+    with pytest.raises(TypeError, match=r"toy\.field must be Annotated"):
+        component("toy")(make_dataclass("Toy", [("field", hint)]))
 
 
 def test_a_failed_write_leaves_the_old_file(write, tmp_path, monkeypatch):

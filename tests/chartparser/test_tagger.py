@@ -31,7 +31,7 @@ def test_neighbours_decide_what_the_grammar_cannot(front_end):
 
 
 @pytest.mark.parametrize("exact", [False, True])
-def test_boosts_never_reach_a_reported_probability(model, exact):
+def test_tagger_factors_never_reach_a_reported_probability(model, exact):
     text = "Book a flight."
     with_tagger, without = (model.parse(text, tagger=on, exact=exact) for on in (True, False))
     assert with_tagger.sentence_log_prob == without.sentence_log_prob < 0
@@ -40,18 +40,22 @@ def test_boosts_never_reach_a_reported_probability(model, exact):
 
 
 @pytest.mark.parametrize("single_precision", [False, True])
-def test_a_boost_counts_once_wherever_a_word_comes_from(loops, single_precision):
+def test_a_tagger_factor_counts_once_wherever_a_word_comes_from(loops, single_precision):
     model = dop.train(trees("(S (A a) (B b)) (S (B a) (C (A b))) (S (A a) (C (B a)))"), plain=True)
     lookup = model.lexicon.look_up(["a", "b"])
-    boosts = np.random.default_rng(0).uniform(0.1, 1, lookup.probs.shape)
+    tag_factors = np.random.default_rng(0).uniform(0.1, 1, lookup.probs.shape)
     expected = {}
     for tree, _ in kernels.Ranking(kernels.parse_forest(model.grammar, lookup.words(), BUDGET)):
-        weight = math.exp(loops.SubtreeScores(tree, model.parser.scorer.fragments).log_prob)
-        weight *= math.prod(boosts[i, tag] for i, _, tag, child in uses_of(tree) if child == -2)
+        weight = math.exp(loops.DopScores(tree, model.parser.scorer.fragments).log_prob)
+        weight *= math.prod(
+            tag_factors[i, tag] for i, _, tag, child in uses_of(tree) if child == -2
+        )
         for use in uses_of(tree):
             expected[use] = expected.get(use, 0) + weight
-    forest = kernels.parse_forest(model.grammar, lookup._replace(boosts=boosts).words(), BUDGET)
-    scores = loops.SubtreeScores(forest, model.parser.scorer.fragments, single_precision)
+    forest = kernels.parse_forest(
+        model.grammar, lookup._replace(tag_factors=tag_factors).words(), BUDGET
+    )
+    scores = loops.DopScores(forest, model.parser.scorer.fragments, single_precision)
     expected = {use: weight / math.exp(scores.log_prob) for use, weight in expected.items()}
     assert len(expected) == 8
     assert_close_tables(posterior_table(scores.span_posteriors()), expected, 1e-5)

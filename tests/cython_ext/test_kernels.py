@@ -245,3 +245,32 @@ def test_a_latent_grammar_checks_its_numbers_in_either_precision(dtype, bad):
         make(bad, 4)
     with pytest.raises(ValueError, match="emissions must be from"):
         make(0.25, bad)
+
+
+@pytest.mark.parametrize("cycles", [False, True])
+def test_factors_on_edges_equal_factors_on_their_rules(cycles):
+    compared = 0
+    for seed in SEEDS:
+        case = random_case(seed, cycles)
+        choices = [0, 0.3, 1] if cycles else [0, 0.3, 1, 1.9]
+        by_rule = np.random.default_rng(seed).choice(choices, len(case.rules))
+        scaled = case._replace(probs=(by_rule * case.probs).tolist())
+        forest = kernels.parse_forest(*case.kernel_input())
+        rules, left, _ = forest.edge_table.T
+        factors = np.ones(len(rules))
+        factors[left >= 0] = by_rule[rules[left >= 0]]
+        scores, best = kernels.RuleScores(forest, factors), kernels.best_tree(forest, factors)
+        assert scores.log_prob == approx(log(textbook_cky(scaled)))
+        assert (best[1] if best else -math.inf) == approx(log(textbook_cky(scaled, best=True)))
+        expected = posterior_table(kernels.span_posteriors(*scaled.kernel_input()))
+        assert_close_tables(posterior_table(scores.span_posteriors()), expected, 1e-10)
+        compared += bool(scores)
+    assert compared > 30
+
+
+def test_factors_cannot_make_a_cycle_diverge():
+    grammar = kernels.Grammar(3, 2, [(2, 1, -1), (1, 2, -1), (1, 0, -1)], [1, 0.5, 0.5])
+    forest = kernels.parse_forest(grammar, kernels.InputLattice([[1.0]]), BUDGET)
+    for kernel in (kernels.RuleScores, kernels.Ranking):
+        with pytest.raises(ValueError, match="cycle"):
+            kernel(forest, np.full(len(forest.edge_table), 3))

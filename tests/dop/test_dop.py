@@ -109,7 +109,7 @@ def test_dop1_posteriors_match_enumeration(loops):
         treebank = random_treebank(seed)
         model, probs = dop.train(treebank, plain=True), dop1_probs(treebank)
         for words in sentences(treebank):
-            scores = loops.SubtreeScores(forest_of(model, words), model.parser.scorer.fragments)
+            scores = loops.DopScores(forest_of(model, words), model.parser.scorer.fragments)
             assert_scores_match(model, scores, all_derivations(probs, "S", words), 1e-11)
 
 
@@ -143,7 +143,7 @@ def test_stop_probabilities_in_single_precision_match_enumeration(loops):
         assert model.parser.scorer.fragments.compact
         for words in (["x", "y"], ["y", "x", "x"]):
             derivations = all_derivations(stop_probs(treebank, 0.3), "S", words)
-            scores = loops.SubtreeScores(
+            scores = loops.DopScores(
                 forest_of(model, words), model.parser.scorer.fragments, single_precision=True
             )
             assert_scores_match(model, scores, derivations, 1e-5)
@@ -157,7 +157,7 @@ def test_single_samples_follow_the_distribution_of_parses():
         treebank = random_treebank(seed)
         model, words = dop.train(treebank, plain=True), treebank[0].leaves()
         by_tree = parse_probs(all_derivations(dop1_probs(treebank), "S", words))
-        scores = kernels.SubtreeScores(forest_of(model, words), model.parser.scorer.fragments)
+        scores = kernels.DopScores(forest_of(model, words), model.parser.scorer.fragments)
         draws = (kernels.most_frequent_sample(scores, 1, n)[0] for n in range(2000))
         drawn = Counter(as_tuple(model.symbols.derived_tree(t, words).to_nltk()) for t in draws)
         expected = {tree: prob / by_tree.total() for tree, prob in by_tree.items()}
@@ -183,7 +183,7 @@ def test_dop1_with_unary_cycles(seed):
 def test_posteriors_in_unary_cycles_agree_with_samples():
     treebank = trees("(S (S (A (S x)))) (S (A (A x)) (S (S x))) (S (A (S (A x) (S x))))")
     model, words, drawn = dop.train(treebank, plain=True), ["x", "x"], Counter()
-    scores = kernels.SubtreeScores(forest_of(model, words), model.parser.scorer.fragments)
+    scores = kernels.DopScores(forest_of(model, words), model.parser.scorer.fragments)
     for n in range(8000):
         tree = model.symbols.derived_tree(kernels.most_frequent_sample(scores, 1, n)[0], words)
         drawn.update(labelled_spans(as_tuple(tree.to_nltk()))[0])

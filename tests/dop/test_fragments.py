@@ -101,7 +101,7 @@ def test_posteriors_under_limits_match_enumeration(loops, limits, heads):
         words, probs = treebank[0].leaves(), explicit_grammar(treebank, estimator, limits)[1]
         derivations = all_derivations(probs, "S", words)
         for single_precision, tolerance in ((False, 1e-10), (True, 1e-5)):
-            scores = loops.SubtreeScores(
+            scores = loops.DopScores(
                 forest_of(model, words), model.parser.scorer.fragments, single_precision
             )
             assert_scores_match(model, scores, derivations, tolerance)
