@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from chartparser.storage import is_model_file, load_saved
-from dop.fragments.file import is_fragment_file, read_fragments
 from pcfg import Model, TextGrammar
 from pcfg.em.training import CHECKPOINT_KIND
 from pcfg.text.reading import read_rules
@@ -61,6 +60,8 @@ def load_any(path: Source, encoding: str = "utf-8") -> "Model | WordModel":
 
 
 def _from_text(path: Source, encoding: str) -> "Model | WordModel":
+    from dop.fragments.file import is_fragment_file, read_fragments
+
     stream = read_lines(path, encoding)
     lines = list(islice(stream, _MAX_ARPA_PREAMBLE))
     if any(line.strip() == "\\data\\" for _, line in lines):

@@ -30,12 +30,15 @@ def statistics(trees: Iterable[AnyTree]) -> dict[str, dict[str, Any]]:
     for tree in flat_trees(trees):
         lengths.append(len(tree.leaves))
         words.update(tree.words())
-        tags.update(filter(None, tree.tags()))
-        labels.update(label for label, _, _ in tree.brackets())
-        tag_nodes = set(tree.tag_nodes())
-        for node, below in enumerate(tree.children()[:-1]):
-            if below and node not in tag_nodes:
-                rules.add(tuple(tree.labels[member] for member in (node, *below)))
+        tag_nodes = [node for node in tree.tag_nodes() if node is not None]
+        tags.update([tree.labels[node] for node in tag_nodes])
+        lexical = {*tree.leaves, *tag_nodes}
+        phrases = {node: [label] for node, label in enumerate(tree.labels) if node not in lexical}
+        labels.update([label for (label,) in phrases.values()])
+        for label, parent in zip(tree.labels, tree.parents, strict=True):
+            if parent in phrases:
+                phrases[parent].append(label)
+        rules.update(tuple(rule) for rule in phrases.values() if len(rule) > 1)
     types = Counter[str]()
     for word, count in words.items():
         types[normalise(word)] += count

@@ -7,8 +7,6 @@ from itertools import islice
 from pathlib import Path
 
 from chartparser.storage import is_model_file, kind_of
-from dop.fragments.file import is_fragment_file
-from pcfg.text.reading import is_rule
 from treebanks import InputError, read_flat
 from treebanks.files import read_lines
 from treebanks.formats.input_check import LINES_JUDGED, look_of
@@ -48,10 +46,16 @@ def content_of(path: Path) -> str:
     for content, pattern in _STARTS.items():
         if re.match(pattern, start, re.MULTILINE):
             return content
-    if is_fragment_file(lines) and re.search(r"\( *\S+ \)", start):  # a substitution site
-        return "fragments"
+    # The grammars' packages are imported only if needed, so that commands on trees start sooner.
+    if re.search(r"\( *[^\s()]+ \)", start):  # a substitution site
+        from dop.fragments.file import is_fragment_file
+
+        if is_fragment_file(lines):
+            return "fragments"
     if start.startswith("(") or _has_a_tree(path):  # broken trees count too
         return "trees"
+    from pcfg.text.reading import is_rule
+
     texts = start.rstrip("\n").split("\n")
     if any(map(is_rule, texts[:10])):
         is_ours = texts[0].startswith("%start") and not re.search(

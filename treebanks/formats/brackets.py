@@ -29,7 +29,7 @@ def to_brackets(tree: AnyTree, indent: bool = False) -> str:
     """
     flat = flatten(tree)
     if "(" in (text := "".join(flat.labels)) or ")" in text:
-        flat = flat._replace(labels=[*map(escape, flat.labels)])
+        flat = flat._replace(labels=[escape(x) if "(" in x or ")" in x else x for x in flat.labels])
     if flat.positions:
         prefixes = {leaf: f"{position}=" for position, leaf in enumerate(flat.word_nodes())}
         flat = flat._replace(labels=[prefixes.get(n, "") + x for n, x in enumerate(flat.labels)])
