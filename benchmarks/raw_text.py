@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import accumulate, groupby, pairwise
 
+from measure import print_table
 from nltk.tokenize import NLTKWordTokenizer, PunktSentenceTokenizer, sent_tokenize
 
 import treebanks
@@ -70,7 +71,7 @@ def spans(texts: Iterable[str]) -> list[Span]:
     return list(pairwise(accumulate((len("".join(text.split())) for text in texts), initial=0)))
 
 
-def sentence_row(name: str, split: Callable[[str], list[str]], dev: list[Paragraph]) -> str:
+def sentence_row(name: str, split: Callable[[str], list[str]], dev: list[Paragraph]) -> list[str]:
     started = time.process_time()
     found = [split(text_of(paragraph)) for paragraph in dev]
     seconds, hits, totals = time.process_time() - started, Counter[bool](), Counter[bool]()
@@ -79,16 +80,18 @@ def sentence_row(name: str, split: Callable[[str], list[str]], dev: list[Paragra
             totals[is_ordinary(sentence)] += 1
             hits[is_ordinary(sentence)] += span in spans(texts)
     shares = hits[True] / totals[True], hits.total() / totals.total()
-    return f"| {name} | {shares[0]:.1%} | {shares[1]:.1%} | {seconds:.2f} s |"
+    return [name, f"{shares[0]:.1%}", f"{shares[1]:.1%}", f"{seconds:.2f} s"]
 
 
-def token_row(name: str, split: Callable[[str], list[str]], sentences: list[list[str]]) -> str:
+def token_row(
+    name: str, split: Callable[[str], list[str]], sentences: list[list[str]]
+) -> list[str]:
     started = time.process_time()
     found = [split("".join(sentence)) for sentence in sentences]
     seconds, hits = time.process_time() - started, 0
     for sentence, tokens in zip(sentences, found, strict=True):
         hits += len(set(spans(sentence)) & set(spans(tokens)))
-    return f"| {name} | {hits / sum(map(len, sentences)):.1%} | {seconds:.2f} s |"
+    return [name, f"{hits / sum(map(len, sentences)):.1%}", f"{seconds:.2f} s"]
 
 
 def as_written(tokeniser: Tokeniser, text: str) -> list[str]:
@@ -115,17 +118,16 @@ def main(train_path: str, dev_path: str) -> None:
 
         splitters["pySBD"] = pysbd.Segmenter().segment
     print(f"{len(sentences):,} sentences, {sum(map(is_ordinary, sentences)):,} of them ordinary\n")
-    print("| Splitter | Ordinary sentences | All sentences | Time |\n| --- | --- | --- | --- |")
-    for name, split in splitters.items():
-        print(sentence_row(name, split, dev))
-    print("\n| Tokeniser | Tokens | Time |\n| --- | --- | --- |")
-    print(token_row("dopkit", lambda text: as_written(ours, text), sentences))
+    rows = [sentence_row(name, split, dev) for name, split in splitters.items()]
+    print_table(["Splitter", "Ordinary sentences", "All sentences", "Time"], rows)
     nltk_split = NLTKWordTokenizer().tokenize
-    print(
+    rows = [
+        token_row("dopkit", lambda text: as_written(ours, text), sentences),
         token_row(
             "NLTK", lambda text: [re.sub("``|''", '"', x) for x in nltk_split(text)], sentences
-        )
-    )
+        ),
+    ]
+    print_table(["Tokeniser", "Tokens", "Time"], rows)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from chartparser.storage import component
 from chartparser.storage.migrations import respelling
 from treebanks import InputError
 from treebanks.tokens import normalise
-from treebanks.transforms.binary import START
+from treebanks.transforms.symbols import START
 from treebanks.tree import FlatTree
 
 

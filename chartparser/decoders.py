@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -63,8 +64,8 @@ class Decoding:
     def run(self, decoder: Decoder) -> Parse | None:
         """None if there is no parse."""
         parse = self._decode(decoder)
-        if parse and self.options.posteriors and (spans := self.search.posteriors(self.scorer)):
-            return replace(parse, brackets=self.symbols.brackets(spans, parse.flat))
+        if parse and self.options.posteriors and self.spans:
+            return replace(parse, brackets=self.symbols.brackets(self.spans, parse.flat))
         return parse
 
     def _decode(self, decoder: Decoder) -> Parse | None:
@@ -92,6 +93,10 @@ class Decoding:
     def scores(self) -> Scores:
         return self.search.scores(self.scorer)
 
+    @cached_property
+    def spans(self) -> SpanPosteriors | None:
+        return self.search.posteriors(self.scorer)
+
     def _parse(self, tree: FlatTree, log_prob: float | None) -> Parse:
         total, exact = None, self.exact
         if self.options.sums or self.search.knows_log_prob(self.scorer):
@@ -110,9 +115,9 @@ class Decoding:
 
     def _best_brackets(self) -> Parse | None:
         """Minimum Bayes risk: the tree with the most expected right brackets (Goodman 1996)."""
-        if not (spans := self.search.posteriors(self.scorer)):
+        if not self.spans:
             return None
-        tree = best_brackets(self.symbols, spans, self.tokens, self.options, self.bracket_cost)
+        tree = best_brackets(self.symbols, self.spans, self.tokens, self.options, self.bracket_cost)
         return self._parse(tree, None)
 
     def _derived(self, derivation: Derivation | None) -> Parse | None:

@@ -44,6 +44,12 @@ Found = TypeVar("Found")
 Tags = Sequence[str | None] | None  # None in place of a tag leaves that word free
 
 
+def check_tag_count(tokens: Sequence[str], tags: Tags) -> None:
+    """Raise InputError if tags are given, but not one for each token."""
+    if tags is not None and len(tags) != len(tokens):
+        raise InputError(f"there are {len(tokens)} tokens but {len(tags)} tags")
+
+
 class Request(NamedTuple):
     """One sentence of a batch."""
 
@@ -278,8 +284,7 @@ class Parser:
     def _without_search(self, request: Request) -> Parse | None:
         """The result for a sentence that is empty or too long. Raises InputError for a bad one."""
         tokens, tags, options = request
-        if tags is not None and len(tags) != len(tokens):
-            raise InputError(f"there are {len(tokens)} tokens but {len(tags)} tags")
+        check_tag_count(tokens, tags)
         if not tokens:
             return Parse(tokens, FlatTree(), "empty", "there are no words")
         if len(tokens) > options.max_length:

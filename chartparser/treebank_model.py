@@ -23,8 +23,9 @@ from cython_ext import Grammar, InputLattice, given_tree
 from treebanks import InputError
 from treebanks.errors import counted
 from treebanks.tokens import normalise
-from treebanks.transforms.binary import START, Markovisation, binarise_flat, unannotated
+from treebanks.transforms.binary import Markovisation, binarise_flat
 from treebanks.transforms.clean import clean_flat, rewrapped
+from treebanks.transforms.symbols import START, unannotated
 from treebanks.tree import WRAPPERS, AnyTree, FlatTree, flat_trees, without_fallbacks
 
 Report = Callable[[str], None]  # is told of a long training's progress
@@ -199,9 +200,7 @@ class TreebankModel(Model, SavedModel):
         """The numbers of its rules in preorder, with −1 for a tag; None if one is unknown."""
         binary = binarise_flat(tree, Markovisation() if self.plain else MARKOVISATION)
         names = binary.labels if self.plain else [unannotated(label) for label in binary.labels]
-        below: list[list[str]] = [[] for _ in range(len(names) + 1)]
-        for name, parent in zip(names, binary.parents, strict=True):
-            below[parent].append(name)
+        below = [[names[child] for child in own] for own in binary.children()]
         leaves = set(binary.leaves)
         steps = [self._rule_numbers.get((START, names[0]))] + [
             -1 if node + 1 in leaves else self._rule_numbers.get((name, *below[node]))

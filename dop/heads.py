@@ -2,9 +2,9 @@
 
 from functools import lru_cache
 
-from treebanks.transforms.binary import labels_of
 from treebanks.transforms.clean import category
 from treebanks.transforms.heads import HeadRules
+from treebanks.transforms.symbols import labels_of
 from treebanks.tree import FlatTree
 
 NO_HEAD = -1
@@ -19,9 +19,7 @@ class HeadFinder:
 
     def sides(self, tree: FlatTree) -> list[int]:
         """For each node of a binarised tree, the child that leads to its head: 0, 1 or NO_HEAD."""
-        children: list[list[int]] = [[] for _ in tree.labels]
-        for node, parent in enumerate(tree.parents[1:], start=1):
-            children[parent].append(node)
+        children = tree.children()[:-1]
         sides = [0 if len(below) == 1 else NO_HEAD for below in children]
         for node, below in enumerate(children):
             if len(below) == 2 and (labels := labels_of(tree.labels[node])):

@@ -17,8 +17,8 @@ from chartparser.treebank_model import binarised, kernel_grammar
 from dop.heads import HeadFinder
 from dop.settings import Settings
 from treebanks import InputError
-from treebanks.transforms.binary import START, labels_of
 from treebanks.transforms.heads import HeadRules
+from treebanks.transforms.symbols import START, labels_of
 from treebanks.tree import AnyTree
 
 

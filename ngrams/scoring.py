@@ -11,10 +11,11 @@ from itertools import islice, repeat
 
 import numpy as np
 
+from chartparser.parser import Tags, check_tag_count
 from chartparser.pools import Threads, thread_count
 from cython_ext import BudgetError
 from ngrams.corpus import START, UNKNOWN, Corpus, Sentences, grams_of, unmarked
-from ngrams.grammar.prefixes import PrefixScorer, Tags
+from ngrams.grammar.prefixes import PrefixScorer
 from ngrams.model import WordModel
 from ngrams.results import Perplexity, SentenceScore
 from pcfg import Model, Options
@@ -86,8 +87,7 @@ def _by_grammar(
     model: Model, prefixes: PrefixScorer | None, sentence: tuple[Sequence[str], Tags]
 ) -> SentenceScore:
     tokens, tags = sentence
-    if tags is not None and len(tags) != len(tokens):
-        raise InputError(f"there are {len(tokens)} tokens but {len(tags)} tags")
+    check_tag_count(tokens, tags)
     words = [normalise(check_token(token, "token")) for token in tokens]
     blank = SentenceScore(tokens, [word not in model.lexicon.vocabulary for word in words], None)
     if not len(tokens):

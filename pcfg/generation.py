@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from chartparser.generation import Categorical, Expansion
 from pcfg.text.rules import TextRules
-from treebanks.transforms.binary import labels_of
+from treebanks.transforms.symbols import labels_of
 
 
 class RuleSampler:

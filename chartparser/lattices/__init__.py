@@ -1,15 +1,1 @@
 """Speech lattices: reading them, and letting a grammar choose their words."""
-
-from chartparser.lattices.lattice import Arc, Lattice
-from chartparser.lattices.parsing import LatticeParse, LatticeParser, Scales, parse_lattice
-from chartparser.lattices.reading import read_lattices
-
-__all__ = [
-    "Arc",
-    "Lattice",
-    "LatticeParse",
-    "LatticeParser",
-    "Scales",
-    "parse_lattice",
-    "read_lattices",
-]

@@ -27,7 +27,7 @@ cdef class Entries:
         bare_tags: The bare tag of each annotated tag.
         annotation_probs: P(annotated tag | bare tag), for each annotated tag.
         scales: For each annotated tag, the factor that normalises its probabilities.
-        tables: The smoothing parameters: a chartparser.lexicon.smoothing.Smoothing.
+        tables: The smoothing parameters: a chartparser.lexicon.smoothing.LexiconParameters.
     """
 
     cdef vector[int] offsets, order, tags, bare_tags, classes, other_cases

@@ -26,7 +26,7 @@ from dop.model import DOP
 from treebanks import InputError, InputWarning
 from treebanks.formats.penn import parse_brackets
 from treebanks.tokens import split_tokens
-from treebanks.transforms.binary import START, labels_of, quote
+from treebanks.transforms.symbols import START, labels_of, quote
 from treebanks.tree import ROOT, FlatTree
 
 Lines = Iterable[tuple[int, str]]

@@ -16,7 +16,8 @@ from dop.model import DOP
 from dop.parameters import DopParameters, WordWeights
 from treebanks import InputError, InputWarning
 from treebanks.tokens import normalise
-from treebanks.transforms.binary import Markovisation, binarise_flat, labels_of
+from treebanks.transforms.binary import Markovisation, binarise_flat
+from treebanks.transforms.symbols import labels_of
 from treebanks.tree import FlatTree
 
 Production = tuple[str, ...]  # (parent, left[, right]), ("", tag, word), or () for a site
@@ -25,9 +26,7 @@ Production = tuple[str, ...]  # (parent, left[, right]), ("", tag, word), or () 
 def productions_of(fragment: FlatTree) -> Iterator[Production]:
     """Binarise a fragment, and give its rules, leaves and sites in preorder."""
     tree = binarise_flat(fragment, Markovisation())
-    below: list[list[str]] = [[] for _ in tree.labels]
-    for label, parent in zip(tree.labels[1:], tree.parents[1:], strict=True):
-        below[parent].append(label)
+    below = [[tree.labels[child] for child in own] for own in tree.children()]
     words = set(tree.leaves)
     for node, label in enumerate(tree.labels):
         if node + 1 in words:

@@ -16,7 +16,7 @@ from dop.limits import build_automaton
 from dop.settings import Settings
 from dop.subtrees import TreebankGraph
 from dop.training import step_weights
-from treebanks.transforms.binary import START, labels_of
+from treebanks.transforms.symbols import START, labels_of
 from treebanks.tree import AnyTree
 
 

@@ -16,7 +16,7 @@ from dop.estimators.weights import node_totals, root_weights
 from dop.limits import build_automaton
 from dop.subtrees import StepWeights, TreebankGraph
 from treebanks import InputError
-from treebanks.transforms.binary import START
+from treebanks.transforms.symbols import START
 
 SITE = -1
 MAX_LEVELS = 1000  # the search takes time and memory with the square of the depth, or worse

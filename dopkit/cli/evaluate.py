@@ -22,7 +22,8 @@ from dopkit.cli.shared import (
 )
 from treebanks import InputError, Score
 from treebanks.evaluation.analysis import Analysis
-from treebanks.evaluation.evalb import Parameters, evalb_report
+from treebanks.evaluation.evalb import evalb_report
+from treebanks.evaluation.evalb_parameters import Parameters
 from treebanks.evaluation.score import Conventions, aligned, score_pair
 from treebanks.evaluation.significance import Comparison, compare, interval, p_text
 from treebanks.files import name_of, replacing

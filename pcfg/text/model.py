@@ -285,13 +285,13 @@ class TextGrammar(ContextFreeModel):
     def _tree_log_prob(self, tree: FlatTree) -> float:
         if not self.weighted:
             raise InputError("a grammar without weights gives a tree no probability")
-        below: list[list[Child]] = [[] for _ in tree.labels]
-        leaves = set(tree.leaves)
-        for node, label in list(enumerate(tree.labels))[1:]:
-            is_word = node in leaves
-            below[tree.parents[node]].append(Child(normalise(label) if is_word else label, is_word))
+        leaves, children = set(tree.leaves), tree.children()
+        as_child = [
+            Child(normalise(label), True) if node in leaves else Child(label, False)
+            for node, label in enumerate(tree.labels)
+        ]
         probs = [
-            self.rule_probs.get((label, tuple(below[node])), 0)
+            self.rule_probs.get((label, tuple(as_child[x] for x in children[node])), 0)
             for node, label in enumerate(tree.labels)
             if node not in leaves
         ]

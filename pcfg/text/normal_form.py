@@ -14,7 +14,7 @@ from pcfg.partition import BinarisedRule, derivable
 from pcfg.text.empties import empty_derivations
 from pcfg.text.rules import Child, TextRules
 from treebanks import InputError
-from treebanks.transforms.binary import START, labels_of, quote
+from treebanks.transforms.symbols import START, labels_of, quote
 
 
 class ChartRule(NamedTuple):

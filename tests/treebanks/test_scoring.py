@@ -7,7 +7,8 @@ import pcfg
 import treebanks
 from tests.support.oracles import trees
 from treebanks import InputError, evaluate, read_flat
-from treebanks.evaluation.evalb import Parameters, evalb_report
+from treebanks.evaluation.evalb import evalb_report
+from treebanks.evaluation.evalb_parameters import Parameters
 from treebanks.evaluation.score import count_crossing
 
 OWLS = "(TOP (S (NP (NNS owls)) (VP (VBP hunt))))"

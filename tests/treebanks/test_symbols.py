@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.samples import any_tree
-from treebanks.transforms.binary import Markovisation, Role, Symbol, binarise_flat, symbol_of
+from treebanks.transforms.binary import Markovisation, binarise_flat
+from treebanks.transforms.symbols import Role, Symbol, symbol_of
 from treebanks.tree import flatten
 
 

@@ -18,8 +18,6 @@ from treebanks.formats.penn import parse_brackets
 from treebanks.tokens import escape
 from treebanks.tree import FlatTree
 
-__all__ = ["Parameters", "Report", "evalb_report"]
-
 
 class Sentence(NamedTuple):
     """One line as EVALB reads it. It may hold several trees, or none."""

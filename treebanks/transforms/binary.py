@@ -9,13 +9,8 @@ from typing import TYPE_CHECKING
 
 from treebanks.errors import InputError
 from treebanks.transforms.symbols import (
-    START,
-    Role,
-    Symbol,
     labels_of,
     quote,
-    symbol_of,
-    unannotated,
 )
 from treebanks.tree import (
     NO_ATTRIBUTES,
@@ -30,11 +25,6 @@ from treebanks.tree import (
 
 if TYPE_CHECKING:
     import nltk
-
-__all__ = [
-    "START", "Markovisation", "Role", "Symbol", "binarise", "binarise_flat", "labels_of", "quote",
-    "symbol_of", "unannotated", "unbinarise", "unbinarise_flat",
-]  # fmt: skip
 
 MAX_CHILDREN = 2000  # without markovisation, the size of a rule's symbols is quadratic in this
 
