@@ -63,8 +63,10 @@ class Ensemble(TreebankModel, kind="ensemble", parameters=EnsembleParameters):
     def __init__(self, parameters: EnsembleParameters) -> None:
         pcfg, mixture = parameters.dop.pcfg, parameters.mixture
         weights, share = mixture.grammar_weights, mixture.network_weight
-        if weights.shape != (len(parameters.latents) + 1,):
-            raise ValueError("every member needs one weight")
+        if weights.shape != (len(parameters.latents) + 1,) or not (
+            weights.min() >= 0 and abs(weights.sum() - 1) < 1e-6 and 0 <= share < 1
+        ):
+            raise ValueError("the members' weights must sum to 1")
         parser = treebank_parser(pcfg, pcfg.smoothed_lexicon(), WIDE_BEAM)
         assert parser.pruner
         grammars: list[ForestScorer] = [FragmentScorer(parser.grammar, parameters.dop)]

@@ -105,3 +105,11 @@ def test_the_commands(dopkit, kind):
     done = dopkit("parse", "model", "--format", "json", "--posteriors", stdin="I need a seat.")
     assert json.loads(done.stdout)["brackets"][1]["label"] == "S"
     assert "rounds" in dopkit("info", "model").stdout
+
+
+@pytest.mark.parametrize(("scale", "share"), [(1 + 1e-5, 0.0), (1, 1.0), (1, -0.1)])
+def test_a_mixture_out_of_range_is_refused(ensemble, scale, share):
+    mixture = ensemble.parameters.mixture
+    spoilt = replace(mixture, grammar_weights=mixture.grammar_weights * scale, network_weight=share)
+    with pytest.raises(ValueError, match="members' weights"):
+        Ensemble(replace(ensemble.parameters, mixture=spoilt))
