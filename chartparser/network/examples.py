@@ -80,10 +80,13 @@ class Examples:
         np.maximum.at(self._labels, places, labels)
         self._first_spans: Ints = np.searchsorted(self._spans[:, 0], self._first_words)
 
-    def epoch(self, words_in_batch: int, random: "np.random.Generator") -> list[Ints]:
-        """The usable trees in batches, each of trees that are about equally long."""
+    def epoch(self, words_in_batch: int, sizes: Ints, random: "np.random.Generator") -> list[Ints]:
+        """The usable trees in batches, each of trees that are of about the same size.
+
+        `sizes` has each usable tree's number of words, or of an encoder's pieces.
+        """
         lengths = self.lengths[self.usable]
-        order = np.argsort(lengths * random.uniform(0.9, 1.1, len(lengths)))
+        order = np.argsort(sizes * random.uniform(0.9, 1.1, len(sizes)))
         numbers = (lengths[order] + len(BOUNDARIES)).cumsum() // words_in_batch
         batches = np.split(self.usable[order], np.flatnonzero(np.diff(numbers)) + 1)
         return [batches[number] for number in random.permutation(len(batches))]

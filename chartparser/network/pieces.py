@@ -71,6 +71,10 @@ class Splitter:
         del pieces[MAX_PIECES_IN_WORD // 2 : max(len(pieces) - MAX_PIECES_IN_WORD // 2, 0)]
         return pieces or [self._end]
 
+    def sizes(self, sentences: Sequence[Sequence[str]]) -> Ints:
+        """Each one's number of pieces. In a group, all take the time of the largest."""
+        return np.array([sum(map(len, map(self._pieces_of, words))) for words in sentences])
+
     def windows(self, sentences: Sequence[Sequence[str]]) -> Windows:
         rows, found = list[list[int]](), []
         for words in sentences:

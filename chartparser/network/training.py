@@ -98,7 +98,10 @@ def _trained(
     checkpoint: Checkpoint | None,
 ) -> tuple[Encoder, Labeller]:
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    word_count, pretrained = int(examples.lengths[examples.usable].sum()), recipe.pretrained
+    sizes, pretrained = examples.lengths[examples.usable], recipe.pretrained
+    word_count = int(sizes.sum())
+    if pretrained:
+        sizes = pretrained.splitter.sizes(examples.sentences(examples.usable))
     epochs = int(np.clip(round(recipe.words_to_read / word_count), *EPOCH_RANGE))
     batch_words = int(np.clip(word_count // MIN_STEPS_IN_EPOCH, 50, MAX_BATCH_WORDS))
     feature_count = len(UNKNOWN_ROWS) + len(examples.feature_keys)
@@ -113,7 +116,7 @@ def _trained(
     if steps_done:
         report(f"{name}: going on from step {steps_done:,} of an earlier run")
     for epoch in range(epochs):
-        batches, missed, seen = examples.epoch(batch_words, random), 0.0, 0
+        batches, missed, seen = examples.epoch(batch_words, sizes, random), 0.0, 0
         for number, trees in enumerate(batches):
             batch = examples.minibatch(trees, random)  # a step that is done still draws its numbers
             if (step := step + 1) <= steps_done:

@@ -19,12 +19,15 @@ import dop
 import dopkit as package
 import pcfg
 import treebanks
+from chartparser.counts import count_trees
 from chartparser.network import checkpoints, training
+from chartparser.network.examples import Examples
 from chartparser.network.exporting import exported
 from chartparser.network.graphs import Graph
 from chartparser.network.modules import Encoder, Labeller
 from chartparser.network.pieces import MAX_PIECES_IN_WORD, Pieces, Splitter
 from chartparser.network.pretrained import Pretrained
+from chartparser.treebank_model import binarised
 from treebanks import InputError, download
 
 VOCABULARY = ["[CLS]", "[PAD]", "[SEP]", "[UNK]", *ascii_lowercase]
@@ -84,6 +87,15 @@ def test_each_word_is_found_in_a_window(sentences, window):
         assert (own[len(words) + 1 :] == END).all()
         found = [[VOCABULARY[x][-1] for x in pair] for pair in own[1 : len(words) + 1]]
         assert found == [[word[0], word[-1]] for word in words]
+
+
+def test_a_training_batch_has_sentences_with_about_as_many_pieces():
+    trees = [treebanks.from_brackets(f"(S (X {x}) (X {x}))") for x in ["a", "abcdef"] * 20]
+    examples = Examples(*count_trees(binarised(trees, False)))
+    sizes = splitter(100).sizes(examples.sentences(examples.usable))
+    batches = examples.epoch(20, sizes, np.random.default_rng(0))
+    assert set(sizes) == {2, 12}
+    assert sum(len(set(sizes[batch])) > 1 for batch in batches) <= 1 < len(batches)
 
 
 def test_a_piece_is_read_with_context_on_both_sides():
