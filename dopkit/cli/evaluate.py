@@ -27,7 +27,7 @@ from treebanks.evaluation.dependencies import score_dependencies
 from treebanks.evaluation.evalb import evalb_report
 from treebanks.evaluation.evalb_parameters import Parameters
 from treebanks.evaluation.meanings import score_meaning, with_equations
-from treebanks.evaluation.score import Conventions, aligned, score_pair, score_word_sets
+from treebanks.evaluation.score import Conventions, aligned
 from treebanks.files import name_of, replacing, suffix_of
 from treebanks.formats.annotated import is_annotated
 from treebanks.formats.reading import read_located
@@ -137,8 +137,7 @@ def evaluate(
     tags = punctuation_tags(punctuation, (found.tree for found in golds), discontinuous)
     how = Conventions(tags, max_length, keep_functions, discontinuous)
     pairs = [list(aligned(golds, own, how)) for own in parses]
-    score = score_word_sets if discontinuous else score_pair
-    systems = [[score(*pair[1:], how.punctuation) for pair in own] for own in pairs]
+    systems = [[how.score(*pair[1:]) for pair in own] for own in pairs]
     if not systems[0]:
         limit = f" of up to {max_length} words" if max_length else ""
         raise InputError(f"there are no trees{limit} in {name_of(gold)}")
@@ -154,7 +153,7 @@ def evaluate(
             file.write(page.encode())
     results = {"": systems}
     if discontinuous:
-        results["gaps"] = [[score_word_sets(*x[1:], tags, True) for x in own] for own in pairs]
+        results["gaps"] = [[how.score(*x[1:], only_gaps=True) for x in own] for own in pairs]
     if has_meanings and any(is_annotated(found.tree) for found in golds):
         is_lfg = any(own.equations for found in golds for own in found.tree.attributes)
         scores = [[score_meaning(*pair[1:]) for pair in own] for own in pairs]

@@ -17,7 +17,7 @@ from treebanks.evaluation.evalb_table import ERROR, SKIPPED, VALID, Row, table_l
 from treebanks.evaluation.score import Bracket, Score
 from treebanks.files import Source, files_in, name_of, read_lines
 from treebanks.formats.annotated import looks_annotated, read_annotated
-from treebanks.formats.discbracket import is_discbracket
+from treebanks.formats.discbracket import positioned_words
 from treebanks.formats.penn import parse_brackets
 from treebanks.tokens import escape
 from treebanks.transforms.clean import LabelCache
@@ -88,7 +88,7 @@ def _trees(lines: list[tuple[int, str]], name: str) -> list[FlatTree]:
     if looks_annotated(text := "".join(line for _, line in lines)):
         return [read_annotated(re.sub(r"(?<=\))\t.*", "", text), name, lines[0][0])]
     trees = [tree for _, tree in parse_brackets(lines, name, root="")]
-    if "=" in text and any(map(is_discbracket, trees)):
+    if "=" in text and any(map(positioned_words, trees)):
         problem = "EVALB does not know discbracket. Leave out --evalb, or run dopkit convert first"
         raise InputError.at(name, lines[0][0], problem)
     return trees

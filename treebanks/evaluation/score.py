@@ -8,7 +8,6 @@ import warnings
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from itertools import accumulate, compress, zip_longest
 from operator import eq
 from typing import NamedTuple
@@ -45,6 +44,12 @@ class Conventions(NamedTuple):
     max_length: int | None = None
     keep_functions: bool = False
     discontinuous: bool = False
+
+    def score(self, gold: FlatTree, test: FlatTree, only_gaps: bool = False) -> "Score":
+        """Score a pair of trees from `aligned`."""
+        if self.discontinuous:
+            return _score_word_sets(gold, test, self.punctuation, only_gaps)
+        return score_pair(gold, test, self.punctuation)
 
 
 def percent(part: float, whole: float) -> float:
@@ -167,9 +172,8 @@ def evaluate(
     if punctuation is None:
         gold = [tree if isinstance(tree, Located) else flatten(tree) for tree in gold]
         punctuation = default_punctuation(map(_flat, gold), discontinuous)
-    pairs = aligned(gold, test, Conventions(punctuation, max_length, keep_functions, discontinuous))
-    score = partial(score_word_sets, only_gaps=only_gaps) if discontinuous else score_pair
-    return total(score(gold_tree, test_tree, punctuation) for _, gold_tree, test_tree in pairs)
+    how = Conventions(punctuation, max_length, keep_functions, discontinuous)
+    return total(how.score(*pair[1:], only_gaps) for pair in aligned(gold, test, how))
 
 
 def _flat(tree: AnyTree | Located) -> FlatTree:
@@ -255,8 +259,8 @@ def score_pair(gold: FlatTree, test: FlatTree, punctuation: Collection[str] = PU
     return _score(gold, test, counted, wanted, found, count_crossing(wanted, found))
 
 
-def score_word_sets(
-    gold: FlatTree, test: FlatTree, punctuation: Collection[str], only_gaps: bool = False
+def _score_word_sets(
+    gold: FlatTree, test: FlatTree, punctuation: Collection[str], only_gaps: bool
 ) -> Score:
     """As `score_pair`, for trees whose branches may cross.
 

@@ -11,8 +11,6 @@ from treebanks.evaluation.score import (
     Score,
     aligned,
     default_punctuation,
-    score_pair,
-    score_word_sets,
     total,
 )
 from treebanks.evaluation.significance import MEASURES, Estimate, compare, interval, p_text
@@ -58,8 +56,7 @@ def compare_systems(
         default_punctuation(golds, discontinuous), max_length, keep_functions, discontinuous
     )
     pairs = (aligned(golds, own, how) for own in systems.values())
-    score = score_word_sets if discontinuous else score_pair
-    scores = [[score(*pair[1:], how.punctuation) for pair in own] for own in pairs]
+    scores = [[how.score(*pair[1:]) for pair in own] for own in pairs]
     if not (scores and scores[0]):
         raise InputError("there are no parses to score")
     return system_rows([*systems], scores)

@@ -12,10 +12,11 @@ _POSITIONED_WORD = re.compile(r"([0-9]{1,9})=(.+)", re.DOTALL)
 _TAG_AND_EDGE_LABEL = re.compile(r".+-([^-]+)")
 
 
-def is_discbracket(tree: FlatTree) -> bool:
-    """Whether most words have positions. A single word such as 1=2 is no evidence."""
-    found = [match[1] for word in tree.words() if (match := _POSITIONED_WORD.fullmatch(word))]
-    return 2 * len(found) > len(tree.leaves) and (len(found) > 1 or found == ["0"])
+def positioned_words(tree: FlatTree) -> list[re.Match[str]]:
+    """The words that have a position, if most have. A single word such as 1=2 is no evidence."""
+    found = [match for word in tree.words() if (match := _POSITIONED_WORD.fullmatch(word))]
+    is_discbracket = 2 * len(found) > len(tree.leaves) and (len(found) > 1 or found[0][1] == "0")
+    return found if is_discbracket else []
 
 
 def with_positions(tree: FlatTree) -> FlatTree | None:
@@ -24,9 +25,8 @@ def with_positions(tree: FlatTree) -> FlatTree | None:
     Each word must have a tag and a position of its own, counting from 0 or 1. A tag may end in its
     word's edge label, as in PPER-SB.
     """
-    if not is_discbracket(tree):
+    if not (matches := positioned_words(tree)):
         return None
-    matches = [match for word in tree.words() if (match := _POSITIONED_WORD.fullmatch(word))]
     positions, tags = [int(match[1]) for match in matches], tree.tag_nodes()
     if fault := _fault(tree, positions):
         raise InputError(f"this tree is in discbracket, but {fault}")
