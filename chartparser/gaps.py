@@ -27,7 +27,7 @@ def with_gaps(parse: Parse) -> Parse:
 def whole(tree: FlatTree) -> tuple[FlatTree, list[int]]:
     """Even a tree without a gap gets positions, so that all of a model's parses are discbracket."""
     tree, origins = merged(tree)
-    return tree._replace(positions=tree.positions or tuple(range(len(tree.leaves)))), origins
+    return tree.numbered(), origins
 
 
 def _starred(bracket: Bracket) -> Bracket:

@@ -8,6 +8,16 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + "s" * (count != 1)
 
 
+def place_of(source: str, line: int) -> str:
+    """How a message or a record names a line of a file."""
+    return f"{source}, line {line}"
+
+
+def source_at(place: str) -> str:
+    """The file's name in what `place_of` gave."""
+    return place.rpartition(", line ")[0]
+
+
 class InputError(ValueError):
     """Input that cannot be used. The message gives the place and, where there is one, the fix.
 
@@ -32,7 +42,7 @@ class InputError(ValueError):
         Returns:
             The error, ready to raise.
         """
-        return cls.showing(f"{source}, line {line}: {problem}", text, column)
+        return cls.showing(f"{place_of(source, line)}: {problem}", text, column)
 
     @classmethod
     def showing(cls, message: str, text: str, column: int) -> "InputError":

@@ -87,6 +87,10 @@ class FlatTree(NamedTuple):
         """Whether some branches cross, so that the leaves are not in the order of the sentence."""
         return bool(self.positions) and sorted(self.positions) != [*self.positions]
 
+    def numbered(self) -> "FlatTree":
+        """The tree with positions even if no branches cross, as discbracket needs them."""
+        return self._replace(positions=self.positions or tuple(range(len(self.leaves))))
+
     def word_nodes(self) -> Sequence[int]:
         """The leaves in the order of the sentence."""
         if not self.positions:

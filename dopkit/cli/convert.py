@@ -49,8 +49,8 @@ def convert(
         bool,
         Option(
             "--discontinuous",
-            help="Keep crossing branches, lemmas, morphology and all edges, and turn traces into "
-            "gaps. The formats discbracket and alpino imply it.",
+            help="Keep crossing branches and edge labels, and turn traces into gaps. "
+            "The formats discbracket and alpino imply it.",
         ),
     ] = False,
     speech: Speech = False,
@@ -103,7 +103,11 @@ def convert(
     keep_functions = keep_functions or (discontinuous and form in WITH_GRAPHS)
     marks_words = discontinuous and (keep_functions or not clean) and form not in WITH_GRAPHS
     has_no_phrases = form in ("tokens", "tagged") and not (binarise or unbinarise or equations)
-    reading = {"discontinuous": discontinuous, "keep_crossing": has_no_phrases}
+    reading = {
+        "discontinuous": discontinuous,
+        "keep_crossing": has_no_phrases,
+        "keep_details": form in WITH_GRAPHS,
+    }
     rules = HeadRules.read(head_rules, encoding) if head_rules else None
     shares = _shares(split) if split else []
     if shares and str(output or STANDARD_INPUT) == STANDARD_INPUT:

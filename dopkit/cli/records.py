@@ -13,7 +13,7 @@ from chartparser.parser import COARSE_ONLY, TIGHTENED
 from dopkit.cli.shared import note
 from dopkit.lattices import Lattice, LatticeParser
 from treebanks.drawing.pictures import Picture, Style
-from treebanks.errors import counted
+from treebanks.errors import counted, source_at
 from treebanks.formats.annotated import to_annotated
 from treebanks.formats.sentences import Sentence
 from treebanks.formats.writing import Format, text_of
@@ -109,7 +109,7 @@ class Recorder:
 
 def source_of(item: Item) -> str:
     """The input file. A sentence from a JSON record has that record's file as its `file`."""
-    return item.place.rpartition(", line ")[0] if isinstance(item, Sentence) else ""
+    return source_at(item.place) if isinstance(item, Sentence) else ""
 
 
 def _columns(parse: Parse, given: bool) -> list[str]:

@@ -205,6 +205,23 @@ def test_export_tiger_and_alpino_lose_nothing(dopkit, write, tmp_path):
     assert [(x.get("rel"), x.get("word")) for x in repeats] == [("SB", None)]
 
 
+def test_lemmas_and_morphology_are_kept_in_trees_that_are_made_continuous(dopkit, write):
+    write("a.export", DETAILED)
+    dopkit("convert", "a.export", "-o", "b.xml")
+    rows = [
+        x.split("\t") for x in dopkit("convert", "b.xml", "--format", "export").stdout.split("\n")
+    ]
+    assert [row[:4] for row in rows[2:7]] == [x.split("\t")[:4] for x in DETAILED.split("\n")[2:7]]
+    assert rows[2][5] == rows[4][5] != rows[6][5]  # the object has left the VP
+
+
+def test_all_generated_trees_are_discbracket(dopkit, trees, tmp_path):
+    pcfg.train(trees, discontinuous=True).save(tmp_path / "model")
+    lines = dopkit("generate", "model", "--format", "brackets", "-n", 20).stdout.splitlines()
+    assert {from_brackets(line).has_crossing() for line in lines} == {True, False}
+    assert all(" 0=" in line for line in lines)
+
+
 def test_a_secondary_edge_to_nowhere_is_refused(write):
     with pytest.raises(InputError, match="line 10: the sentence has no phrase #599"):
         [*treebanks.read_flat(write("a", EXPORT.replace("SB 500", "SB 599")), discontinuous=True)]

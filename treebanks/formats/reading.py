@@ -9,7 +9,7 @@ from itertools import chain, dropwhile
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypedDict, Unpack
 
-from treebanks.errors import InputError, InputWarning, counted
+from treebanks.errors import InputError, InputWarning, counted, place_of
 from treebanks.files import Source, files_in, name_of, read_blocks, read_lines, suffix_of
 from treebanks.formats import negra
 from treebanks.formats.annotated import is_failed_parse, looks_annotated, parse_annotated
@@ -54,8 +54,11 @@ class Located(NamedTuple):
 class _Reader:
     """Reads files, and counts the trees that it changes or skips, to warn once at the end."""
 
-    def __init__(self, encoding: str, skip_bad: bool, discontinuous: bool) -> None:
+    def __init__(
+        self, encoding: str, skip_bad: bool, discontinuous: bool, keep_details: bool
+    ) -> None:
         self._encoding, self._skip_bad, self._is_whole = encoding, skip_bad, discontinuous
+        self._keep_details = keep_details or discontinuous
         self._skipped, self._raised, self._notes = 0, 0, Counter[str]()
         self._has_read, self._first_error = False, ""
         self.file = ""  # that of the latest tree, as `Located` has it
@@ -74,7 +77,7 @@ class _Reader:
     def _parse(self, file: Source, name: str) -> Found:
         """Choose a reader for the file, from its first line that is not a comment."""
         if suffix_of(file) == ".xml" and self._encoding == "utf-8":  # XML declares its encoding
-            return parse_xml(read_blocks(file), name, self._on_error, self._is_whole)
+            return parse_xml(read_blocks(file), name, self._on_error, self._keep_details)
         rest, peeked, start = read_lines(file, self._encoding), list[tuple[int, str]](), ""
         for number, line in rest:
             start = line.lstrip()
@@ -84,13 +87,13 @@ class _Reader:
                 peeked.append((number, line))
             if start.startswith(negra.STARTS):
                 return negra.parse_export(
-                    chain([(number, line)], rest), name, self._on_error, self._is_whole
+                    chain([(number, line)], rest), name, self._on_error, self._keep_details
                 )
             if (start and not is_comment(start)) or len(peeked) > _MAX_LINES_OF_MARKUP:
                 break
         lines: Lines = chain(dropwhile(lambda pair: not pair[1].strip(), peeked), rest)
         if not start.startswith("(") and "".join(x for _, x in peeked).lstrip().startswith("<"):
-            return parse_xml(lines, name, self._on_error, self._is_whole)
+            return parse_xml(lines, name, self._on_error, self._keep_details)
         if is_frame(start):
             return parse_frames(lines, name, self._on_error)
         if start.startswith("{"):
@@ -167,18 +170,20 @@ def read_located(
     skip_bad: bool = False,
     discontinuous: bool = False,
     keep_crossing: bool = False,
+    keep_details: bool = False,
 ) -> Iterator[Located]:
     """Read trees as `read_flat` does, each with its file and line.
 
-    With `keep_crossing`, a tree whose branches cross keeps them, and has positions. That is
-    all: `discontinuous` also reads lemmas and the like, and makes gaps of traces.
+    With `keep_crossing`, a tree whose branches cross keeps them, and has positions. With
+    `keep_details`, lemmas, morphology and secondary edges are read. `discontinuous` does both, and
+    also makes gaps of traces.
     """
-    reader = _Reader(encoding, skip_bad, discontinuous)
+    reader = _Reader(encoding, skip_bad, discontinuous, keep_details)
     for file in chain.from_iterable(map(files_in, sources)):
         name = name_of(file)
         for line, tree in reader.trees(file, keep_crossing):
             tree = clean_flat(tree, keep_functions) if clean else tree
-            yield Located(tree, f"{name}, line {line}", reader.file)
+            yield Located(tree, place_of(name, line), reader.file)
     reader.finish()
 
 

@@ -7,6 +7,7 @@ from os import PathLike
 from typing import Literal, NamedTuple
 
 from treebanks import InputError
+from treebanks.errors import place_of
 from treebanks.files import Source, files_in, name_of, read_lines
 from treebanks.formats.conllu import TagColumn, parse_conllu
 from treebanks.formats.input_check import InputCheck, advice
@@ -91,7 +92,7 @@ def read_sentences(
         if kind == "conllu":
             column = tag_column if gold_tags else None
             for number, words, given in parse_conllu(read_lines(path, encoding), name, column):
-                yield Sentence(words, given or None, place=f"{name}, line {number}", file=name)
+                yield Sentence(words, given or None, place=place_of(name, number), file=name)
             continue
         lines = check.watch(read_lines(path, encoding), name)
         if kind == "paragraphs":
@@ -109,13 +110,13 @@ def _from_paragraphs(
     for is_blank, group in groupby(lines, lambda line: line[1].isspace()):
         if not is_blank:
             numbers, texts = zip(*group, strict=True)
-            paragraph, place = "".join(texts), f"{name}, line {numbers[0]}"
+            paragraph, place = "".join(texts), place_of(name, numbers[0])
             for start, end in splitter(paragraph):
                 yield Sentence(paragraph[start:end], None, (), place, (numbers[0], start), name)
 
 
 def _from_line(kind: InputKind, line: str, name: str, number: int) -> Sentence:
-    place = f"{name}, line {number}"
+    place = place_of(name, number)
     if kind == "brackets":
         return _bracketed(line, name, number)._replace(place=place, file=name)
     if kind != "tagged":

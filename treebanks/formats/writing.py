@@ -57,7 +57,7 @@ def _tagged(tree: FlatTree, _: int) -> str:
 def _discbracket(tree: FlatTree, _: int) -> str:
     if None in tree.tag_nodes():
         raise InputError("discbracket needs a tag on every word")
-    return to_brackets(tree._replace(positions=tree.positions or range(len(tree.leaves))))
+    return to_brackets(tree.numbered())
 
 
 _WRITERS: dict[Format, Callable[[FlatTree, int], str]] = {

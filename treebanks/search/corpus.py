@@ -8,7 +8,7 @@ from itertools import chain
 from os import PathLike
 from pathlib import Path
 
-from treebanks.errors import InputError, InputWarning, counted
+from treebanks.errors import InputError, InputWarning, counted, source_at
 from treebanks.files import Source, files_in, name_of
 from treebanks.formats.reading import Located, Reading, read_located
 from treebanks.search.index import Index
@@ -87,7 +87,7 @@ class Corpus:
         waiting, source = deque(map(name_of, files)), None
         how: Reading = {"encoding": self._encoding, "skip_bad": self._skip_bad, "clean": False}
         for found in read_located(*paths, keep_crossing=True, **how):
-            if (own := found.place.rpartition(", line ")[0]) != source:
+            if (own := source_at(found.place)) != source:
                 while waiting and (name := waiting.popleft()) != own:
                     self.sizes[name] += 0
                 source = own
