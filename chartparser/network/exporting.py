@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from chartparser.arrays import Ints
 from chartparser.network.features import UNKNOWN_ROWS
 from chartparser.network.modules import Encoder, Encoders, Labeller, Labellers
+from chartparser.network.quantising import quantised
 
 ONNX_OPSET = 17
 
@@ -25,8 +26,6 @@ def exported(encoders: Sequence[Encoder], labellers: Sequence[Labeller]) -> tupl
         "lengths": (torch.tensor([3, 2]), 1),
     }
     if pretrained := encoders[0].pretrained:
-        for weights in pretrained.parameters():  # so the file compresses to about half
-            weights.data = weights.data.half().float()
         windows = pretrained.splitter.windows([["a", "b", "c"], ["a", "b"]])  # one has padding
         words |= {name: (torch.as_tensor(own), 2) for name, own in windows._asdict().items()}
     positions = {
@@ -34,8 +33,9 @@ def exported(encoders: Sequence[Encoder], labellers: Sequence[Labeller]) -> tupl
         for number, own in enumerate(labellers)
     }
     spans = {"spans": (torch.tensor([[0, 0, 1], [1, 0, 2]]), 1)}
+    graph = _graph(Encoders(encoders), words, ["tag_probs", "scores", *positions])
     return (
-        _graph(Encoders(encoders), words, ["tag_probs", "scores", *positions]),
+        quantised(graph, "/pretrained/") if pretrained else graph,
         _graph(Labellers(labellers), spans | positions, ["label_probs"]),
     )
 

@@ -27,7 +27,6 @@ from treebanks.transforms.symbols import Role, symbol_of
 
 MAX_POSTERIOR = 0.05  # however hard the pruning, a span or a label that reaches this is kept
 _WORDS_IN_GROUP = 512  # with padding; more would not fit in the processor's cache
-_WORDS_FOR_PRETRAINED = 128  # padding costs more there, and words differ in their pieces
 _BYTES_PER_SPAN = 400  # mostly to bound the time, which grows with the cube of the length
 _MAX_SCORE = 30
 _MIN_TAG_FACTOR = 1e-6
@@ -177,7 +176,9 @@ class Guide:
         lengths = np.array([*map(len, sentences)], np.int64)
         ends = lengths.cumsum().tolist()
         names = [name for name in self._labeller.inputs if name != "spans"]
-        most = _WORDS_FOR_PRETRAINED if self._splitter else _WORDS_IN_GROUP
+        # A pretrained encoder reads each sentence alone. Padding would cost time, and would change
+        # its sums a little, which its rounding to integers could make into another parse.
+        most = 0 if self._splitter else _WORDS_IN_GROUP
         for first, end in _groups(lengths.tolist(), most):
             own = lengths[first:end]
             table = padded(words[ends[first] - own[0] : ends[end - 1]], own)

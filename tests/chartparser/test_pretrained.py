@@ -7,11 +7,13 @@ from dataclasses import replace
 from string import ascii_lowercase
 
 import numpy as np
+import onnx
 import pytest
 import torch
 import transformers
 from hypothesis import given
 from hypothesis import strategies as st
+from onnx import helper, numpy_helper
 from pytest import approx
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 
@@ -27,6 +29,7 @@ from chartparser.network.graphs import Graph
 from chartparser.network.modules import Encoder, Labeller
 from chartparser.network.pieces import MAX_PIECES_IN_WORD, Pieces, Splitter
 from chartparser.network.pretrained import Pretrained
+from chartparser.network.quantising import quantised
 from chartparser.treebank_model import binarised
 from treebanks import InputError, download
 
@@ -125,7 +128,26 @@ def test_the_graph_computes_what_the_module_does_on_other_shapes(kind, tmp_path)
     }
     (scores,) = Graph(graph).run({"scores": (3, 10, 10)}, **inputs)
     wanted = module.eval()(*map(torch.as_tensor, inputs.values()))[1]
-    assert scores == approx(wanted.numpy(force=True), abs=1e-4)
+    assert scores == approx(wanted.numpy(force=True), abs=1e-3)
+    operations = [node.op_type for node in onnx.load_from_string(graph.tobytes()).graph.node]
+    assert operations.count("MatMulInteger") == 6  # all the linear layers of one block
+
+
+def test_integer_products_are_near_the_real_ones_and_never_overflow():
+    random = np.random.default_rng(0)
+    weights = np.c_[np.ones(64), np.zeros(64), random.normal(size=(64, 3)) * [1e-3, 1, 1e3]]
+    vectors = np.c_[np.ones(64), np.zeros(64), random.normal(size=(64, 3)) * [1e-3, 1, 1e3]].T
+    ends = [[helper.make_tensor_value_info(x, onnx.TensorProto.FLOAT, None)] for x in "xy"]
+    product = helper.make_node("MatMul", ["x", "w"], ["y"], "/inside/product")
+    graph = helper.make_graph(
+        [product], "g", *ends, [numpy_helper.from_array(np.float32(weights), "w")]
+    )
+    model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", 17)])
+    serialised = quantised(np.frombuffer(model.SerializeToString(), np.int8), "/inside/")
+    (found,) = Graph(serialised).run({"y": (5, 5)}, x=np.float32(vectors))
+    sizes = np.outer(np.linalg.norm(vectors, axis=1), np.linalg.norm(weights, axis=0))
+    errors = abs(found - vectors @ weights) / (sizes + 1e-9)
+    assert 1e-5 < errors.max() < 0.01
 
 
 def test_the_file_parses_without_the_encoder_or_pytorch(encoder, sample, tmp_path, monkeypatch):
@@ -135,7 +157,8 @@ def test_the_file_parses_without_the_encoder_or_pytorch(encoder, sample, tmp_pat
     texts = [own.leaves() for own in golds]
     parses = [*package.parse_all(model, texts)]
     assert treebanks.evaluate(golds, [own.tree for own in parses]).f1 > 80
-    assert [str(model.parse(own)) for own in texts[:20]] == [*map(str, parses[:20])]
+    together = package.parse_all(model, texts[:20], package.Options(posteriors=True))
+    assert [model.parse(own, posteriors=True) for own in texts[:20]] == [*together]
     assert model.parse("I need a seat and " * 20).status == "ok"
     model.save(tmp_path / "m")
     shutil.rmtree(encoder)
