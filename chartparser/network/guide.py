@@ -29,6 +29,7 @@ MAX_POSTERIOR = 0.05  # however hard the pruning, a span or a label that reaches
 _WORDS_IN_GROUP = 512  # with padding; more would not fit in the processor's cache
 _BYTES_PER_SPAN = 400  # mostly to bound the time, which grows with the cube of the length
 _MAX_SCORE = 30
+_MIN_PRUNING = 0.02  # with less, the first search would keep more spans than the second
 _MIN_TAG_FACTOR = 1e-6
 _SURE = 1 - 1e-6
 
@@ -59,6 +60,7 @@ class Tuning:
         weight: The network's share in the average of the phrases' posteriors.
         bracket_cost: The average above which a bracket is worth having.
         slope: With `intercept`, maps the log odds of that average to calibrated ones.
+        pruning: Multiplies the posteriors that a span and a label need in the first search.
     """
 
     power: Annotated[float, "power"] = 0.5
@@ -67,11 +69,19 @@ class Tuning:
     bracket_cost: Annotated[float, "bracket_cost"] = 0.45
     slope: Annotated[float, "slope"] = 1.0
     intercept: Annotated[float, "intercept"] = 0.0
+    pruning: Annotated[float, "pruning"] = 1.0
 
     def __post_init__(self) -> None:
         shares = self.power / 2, self.tag_power / 2, self.weight, self.bracket_cost, self.slope / 10
         if not (all(0 <= share < 1 for share in shares) and abs(self.intercept) < 10):
             raise ValueError("the network's weights in the vote are out of range")
+        if not _MIN_PRUNING <= self.pruning <= 1:
+            raise ValueError("the network's pruning is out of range")
+
+    def beams(self) -> tuple[SpanBeam, ...]:
+        """Those of a guided search, in the order in which they are tried."""
+        (span, label, grammar), *wider = BEAMS
+        return SpanBeam(span * self.pruning, label * self.pruning, grammar), *wider
 
     def calibrated(self, posterior: float) -> float:
         """The share of brackets with this posterior that are right (Platt scaling)."""
@@ -111,11 +121,9 @@ class _Group(NamedTuple):
 class Guide:
     """A span network that is ready to run, for a coarse grammar with these symbols."""
 
-    beams: Sequence[SpanBeam] = BEAMS
-
     def __init__(self, parameters: GuideParameters, symbols: SymbolTable, tag_count: int) -> None:
         network = self._network = parameters.network
-        self.tuning = parameters.tuning
+        self.tuning, self.beams = parameters.tuning, parameters.tuning.beams()
         self._encoder, self._labeller = Graph(network.encoder), Graph(network.labeller)
         self._splitter = network.pieces and Splitter(network.pieces)
         tags = dict(zip(network.tags, count(1)))
@@ -129,7 +137,7 @@ class Guide:
 
     def with_tuning(self, tuning: Tuning) -> "Guide":
         other = copy(self)
-        other.tuning = tuning
+        other.tuning, other.beams = tuning, tuning.beams()
         return other
 
     @staticmethod

@@ -36,10 +36,12 @@ MIN_HELD_OUT = 30  # a treebank that cannot spare so many trees keeps the defaul
 MAX_WORDS_HELD_OUT = 100
 # Another value must gain this much F1, since on a few hundred trees a smaller gain may be chance.
 MIN_GAIN = 0.3
-WEIGHT_OF_SEVERAL = 0.55  # networks, before tuning
+# Where tuning starts, if not from the defaults. Several networks serve an ensemble, whose grammars
+# are good enough to gain from a wider search, and to need less of the networks' scores.
+SEVERAL_TUNING = Tuning(power=0.25, weight=0.55, pruning=0.2)
 PRETRAINED_TUNING = Tuning(power=0.75, tag_power=1, weight=0.7)
 ALTERNATIVES = {
-    "power": (0.1, 0.25, 0.75),
+    "power": (0.1, 0.25, 0.5, 0.75),
     "weight": (0, 0.2, 0.4, 0.6),
     "bracket_cost": (0.38, 0.5),
 }
@@ -124,7 +126,7 @@ def train_with_guide(
             learnt, model = network(), grammar.result()
     else:
         model, learnt = train(kept, jobs=1), network()
-    start = Tuning() if networks == 1 else Tuning(weight=WEIGHT_OF_SEVERAL)
+    start = Tuning() if networks == 1 else SEVERAL_TUNING
     start = PRETRAINED_TUNING if encoder else start
     parser = model.with_guide(GuideParameters(learnt, start)).parser
     model = model.with_guide(GuideParameters(learnt, _tuned(parser, start, held_out, report)))
