@@ -29,7 +29,7 @@ MAX_POSTERIOR = 0.05  # however hard the pruning, a span or a label that reaches
 _WORDS_IN_GROUP = 512  # with padding; more would not fit in the processor's cache
 _BYTES_PER_SPAN = 400  # mostly to bound the time, which grows with the cube of the length
 _MAX_SCORE = 30
-_MIN_PRUNING = 0.02  # with less, the first search would keep more spans than the second
+_MIN_PRUNING = 0.1  # with less, the first search would keep more tags than the second
 _MIN_TAG_FACTOR = 1e-6
 _SURE = 1 - 1e-6
 
@@ -60,7 +60,7 @@ class Tuning:
         weight: The network's share in the average of the phrases' posteriors.
         bracket_cost: The average above which a bracket is worth having.
         slope: With `intercept`, maps the log odds of that average to calibrated ones.
-        pruning: Multiplies the posteriors that a span and a label need in the first search.
+        pruning: Multiplies the thresholds of the first search, as `Options.pruning` does.
     """
 
     power: Annotated[float, "power"] = 0.5
@@ -81,7 +81,8 @@ class Tuning:
     def beams(self) -> tuple[SpanBeam, ...]:
         """Those of a guided search, in the order in which they are tried."""
         (span, label, grammar), *wider = BEAMS
-        return SpanBeam(span * self.pruning, label * self.pruning, grammar), *wider
+        first = SpanBeam(span * self.pruning, label * self.pruning, grammar.times(self.pruning))
+        return first, *wider
 
     def calibrated(self, posterior: float) -> float:
         """The share of brackets with this posterior that are right (Platt scaling)."""

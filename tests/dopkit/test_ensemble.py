@@ -46,6 +46,20 @@ def test_with_all_weight_on_dop_it_is_dop(ensemble, sample):
         )
 
 
+def test_only_its_first_search_is_wider_than_a_guided_models(ensemble, sample):
+    guide = ensemble.pcfg.guide
+    narrow = ensemble.with_guide(replace(guide, tuning=replace(guide.tuning, pruning=1.0)))
+    (first, *rest), (usual, *usual_rest) = (x.parser.guide.beams for x in (ensemble, narrow))
+    assert first.min_span_posterior < usual.min_span_posterior
+    assert rest == usual_rest
+    texts, options = [tree.leaves() for tree in sample[:20]], dopkit.Options(posteriors=True)
+    assert [*dopkit.parse_all(ensemble, texts, options)] != [
+        *dopkit.parse_all(narrow, texts, options)
+    ]
+    with pytest.raises(ValueError, match="pruning is out of range"):
+        replace(guide.tuning, pruning=0.0)
+
+
 def test_it_survives_its_file_and_gives_no_probabilities(ensemble, sample, tmp_path):
     ensemble.save(tmp_path / "model")
     texts = [tree.leaves() for tree in sample[:20]]
