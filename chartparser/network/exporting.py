@@ -10,8 +10,10 @@ from torch import Tensor, nn
 
 from chartparser.arrays import Ints
 from chartparser.network.features import UNKNOWN_ROWS
+from chartparser.network.graphs import Graph
 from chartparser.network.modules import Encoder, Encoders, Labeller, Labellers
 from chartparser.network.quantising import quantised
+from treebanks import InputError
 
 ONNX_OPSET = 17
 
@@ -38,6 +40,23 @@ def exported(encoders: Sequence[Encoder], labellers: Sequence[Labeller]) -> tupl
         quantised(graph, "/pretrained/") if pretrained else graph,
         _graph(Labellers(labellers), spans | positions, ["label_probs"]),
     )
+
+
+def try_export(encoder: Encoder, name: str) -> None:
+    """Raise InputError unless a network on the pretrained encoder of that name runs as a graph."""
+    assert encoder.pretrained
+    try:
+        graph = Graph(exported([encoder], [Labeller(encoder.shape, 1)])[0])
+        for length in (1, 9):  # neither is the length that it was exported with
+            graph.run(
+                {"scores": (1, length + 1, length + 1)},
+                features=np.zeros((1, len(UNKNOWN_ROWS)), np.int64),
+                words=np.zeros((length + 2, 1), np.int64),
+                lengths=np.array([length]),
+                **encoder.pretrained.splitter.windows([["a"] * length])._asdict(),
+            )
+    except (RuntimeError, ValueError) as error:
+        raise InputError(f"cannot use the encoder {name}: it does not export to ONNX") from error
 
 
 def _graph(module: nn.Module, inputs: dict[str, tuple[Tensor, int]], outputs: list[str]) -> Ints:

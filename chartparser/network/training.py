@@ -19,7 +19,7 @@ import cython_ext as kernels
 from chartparser.arrays import Ints
 from chartparser.network.checkpoints import Checkpoint
 from chartparser.network.examples import Examples, Minibatch
-from chartparser.network.exporting import exported
+from chartparser.network.exporting import exported, try_export
 from chartparser.network.features import UNKNOWN_ROWS
 from chartparser.network.graphs import Network
 from chartparser.network.modules import Encoder, Labeller, Shape
@@ -77,7 +77,10 @@ def train_network(
         if encoder:
             from chartparser.network.pretrained import Pretrained
 
-            recipes = [Recipe(TOP_SHAPE, WORDS_TO_FINE_TUNE, TOP_RATE, Pretrained(encoder))]
+            pretrained = Pretrained(encoder)
+            with torch.random.fork_rng([]):  # now, so that a fault wastes no hours of training
+                try_export(Encoder(TOP_SHAPE, 1, 1, pretrained), encoder)
+            recipes = [Recipe(TOP_SHAPE, WORDS_TO_FINE_TUNE, TOP_RATE, pretrained)]
         else:
             shapes = islice(cycle(SHAPES), members) if members > 1 else [LONE_SHAPE]
             recipes = [Recipe(shape, WORDS_TO_READ, RATE) for shape in shapes]

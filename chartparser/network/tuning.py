@@ -38,7 +38,7 @@ MAX_WORDS_HELD_OUT = 100
 MIN_GAIN = 0.3
 # Where tuning starts, if not from the defaults. Several networks serve an ensemble, whose grammars
 # are good enough to gain from a wider search, and to need less of the networks' scores.
-SEVERAL_TUNING = Tuning(power=0.25, weight=0.5, pruning=0.1)
+ENSEMBLE_TUNING = Tuning(power=0.25, weight=0.5, pruning=0.1)
 PRETRAINED_TUNING = Tuning(power=0.75, tag_power=1, weight=0.7)
 ALTERNATIVES = {
     "power": (0.1, 0.25, 0.5, 0.75),
@@ -126,7 +126,7 @@ def train_with_guide(
             learnt, model = network(), grammar.result()
     else:
         model, learnt = train(kept, jobs=1), network()
-    start = Tuning() if networks == 1 else SEVERAL_TUNING
+    start = Tuning() if networks == 1 else ENSEMBLE_TUNING
     start = PRETRAINED_TUNING if encoder else start
     parser = model.with_guide(GuideParameters(learnt, start)).parser
     model = model.with_guide(GuideParameters(learnt, _tuned(parser, start, held_out, report)))

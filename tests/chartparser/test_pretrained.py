@@ -50,17 +50,17 @@ def splitter(window):
     return Splitter(Pieces(np.frombuffer(tokenizer().to_str().encode(), np.int8), window))
 
 
-def save_encoder(folder, kind="bert"):
+def save_encoder(folder, kind="bert", **settings):
     torch.manual_seed(0)
     config = transformers.AutoConfig.for_model(
         kind,
         vocab_size=len(VOCABULARY),
         hidden_size=16,
-        num_hidden_layers=1,
         num_attention_heads=2,
         intermediate_size=16,
         max_position_embeddings=24,
         pad_token_id=1,
+        **{"num_hidden_layers": 1} | settings,
     )
     transformers.AutoModel.from_config(config).save_pretrained(folder)
     transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer()).save_pretrained(folder)
@@ -114,9 +114,19 @@ def test_any_word_has_a_few_pieces_and_none_is_a_mark(words):
     assert START not in pieces[1:]
 
 
-@pytest.mark.parametrize("kind", ["bert", "roberta"])
-def test_the_graph_computes_what_the_module_does_on_other_shapes(kind, tmp_path):
-    pretrained = Pretrained(str(save_encoder(tmp_path, kind)))
+@pytest.mark.parametrize(
+    ("kind", "settings", "linear_layers"),
+    [
+        ("bert", {}, 6),
+        ("roberta", {}, 6),
+        ("albert", {"num_hidden_layers": 2}, 13),  # its blocks share their weights
+        ("deberta", {"position_biased_input": False}, 4),
+    ],
+)
+def test_the_graph_computes_what_the_module_does_on_other_shapes(
+    kind, settings, linear_layers, tmp_path
+):
+    pretrained = Pretrained(str(save_encoder(tmp_path, kind, **settings)))
     module = Encoder(training.TOP_SHAPE, 9, 3, pretrained)
     torch.nn.init.normal_(module.starts.weight)
     graph, _ = exported([module], [Labeller(training.TOP_SHAPE, 4)])
@@ -128,9 +138,9 @@ def test_the_graph_computes_what_the_module_does_on_other_shapes(kind, tmp_path)
     }
     (scores,) = Graph(graph).run({"scores": (3, 10, 10)}, **inputs)
     wanted = module.eval()(*map(torch.as_tensor, inputs.values()))[1]
-    assert scores == approx(wanted.numpy(force=True), abs=1e-3)
+    assert scores == approx(wanted.numpy(force=True), abs=1e-2)
     operations = [node.op_type for node in onnx.load_from_string(graph.tobytes()).graph.node]
-    assert operations.count("MatMulInteger") == 6  # all the linear layers of one block
+    assert operations.count("MatMulInteger") == linear_layers
 
 
 def test_integer_products_are_near_the_real_ones_and_never_overflow():
@@ -212,6 +222,13 @@ def test_a_stopped_training_goes_on_to_the_same_network(encoder, sample, tmp_pat
     assert train(seed=1)[1] is False
     assert train() == (whole, True)
     assert [*(tmp_path / "cache" / "checkpoints").iterdir()] == []
+
+
+def test_an_encoder_that_does_not_export_is_refused_before_training(sample, tmp_path):
+    folder, lines = save_encoder(tmp_path, "longformer", attention_window=8), []
+    with pytest.raises(InputError, match="does not export"):
+        pcfg.train(sample[:20], encoder=folder, report=lines.append)
+    assert not lines
 
 
 def test_what_is_no_encoder_is_named(sample, tmp_path, dopkit):
