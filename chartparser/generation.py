@@ -4,13 +4,15 @@ import itertools
 import random
 from bisect import bisect_right
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Any, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 from chartparser.gaps import whole
 from chartparser.options import MAX_WORDS
 from treebanks import InputError
-from treebanks.tokens import GAP_MARK
 from treebanks.tree import FlatTree, TreeBuilder
+
+if TYPE_CHECKING:
+    from chartparser.model import Model
 
 DEFAULT_MAX_WORDS = 200
 MAX_TRIES = 1000  # for one tree
@@ -66,19 +68,18 @@ def sample_tree(sampler: TreeSampler, rng: random.Random, max_words: int) -> Fla
 class Generator:
     """A tree that outgrows `max_words` is dropped, counted in `dropped`, and drawn again."""
 
-    def __init__(
-        self, sampler: TreeSampler, seed: int = 0, max_words: int = DEFAULT_MAX_WORDS
-    ) -> None:
+    def __init__(self, model: "Model", seed: int = 0, max_words: int = DEFAULT_MAX_WORDS) -> None:
         if not 1 <= max_words <= MAX_WORDS:
             raise InputError(f"max_words must be from 1 to {MAX_WORDS}")
-        self._sampler, self._max_words, self.dropped = sampler, max_words, 0
+        self._sampler, self._max_words, self.dropped = model.sampler(), max_words, 0
+        self._has_gaps = model.symbols.has_gaps
         self._rng = random.Random(str(seed))
 
     def draw(self) -> FlatTree:
         tries = min(MAX_TRIES, _MAX_WORDS_TRIED // self._max_words)
         for _ in range(tries):
             if tree := sample_tree(self._sampler, self._rng, self._max_words):
-                return whole(tree)[0] if GAP_MARK in "".join(tree.labels) else tree
+                return whole(tree)[0] if self._has_gaps else tree
             self.dropped += 1
         raise InputError(
             f"none of {tries:,} derivations in a row ended within {self._max_words:,} words. "

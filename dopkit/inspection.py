@@ -49,5 +49,5 @@ def generate(
         >>> print(*generate(TextGrammar.from_string("S -> 'owls' 'hunt' [1.0]"), 1))
         (S owls hunt)
     """
-    generator = Generator(model.sampler(), seed, max_words)
+    generator = Generator(model, seed, max_words)
     return (generator.draw().to_nltk() for _ in range(count))

@@ -9,6 +9,7 @@ from pathlib import Path
 from chartparser.lattices import fst, slf
 from chartparser.lattices.lattice import Lattice
 from treebanks import InputError
+from treebanks.errors import place_of
 from treebanks.files import Source, files_in, name_of, read_blocks, read_lines
 
 _OPENFST_MAGIC = (2125659606).to_bytes(4, "little")
@@ -66,9 +67,7 @@ def _from_file(file: Source, symbols: dict[str, str] | None, encoding: str) -> I
             first = chunk[0][1].split()
             own = first[0] if len(first) == 1 and not is_slf else ""
             lattice = Lattice([], name=own, problem=str(error))
-        yield lattice._replace(
-            name=lattice.name or _stem(file), place=f"{name}, line {chunk[0][0]}"
-        )
+        yield lattice._replace(name=lattice.name or _stem(file), place=place_of(name, chunk[0][0]))
 
 
 def _refuse_binary(file: Source) -> None:

@@ -24,6 +24,7 @@ from dop.fragments.given import Production, model_of, productions_of
 from dop.fragments.listing import Listing
 from dop.model import DOP
 from treebanks import InputError, InputWarning
+from treebanks.errors import place_of
 from treebanks.formats.fragments import HEADER, START_LINE, fragment_tree
 from treebanks.tokens import split_tokens
 from treebanks.transforms.symbols import START, labels_of, quote
@@ -133,7 +134,7 @@ def _check_columns(rows: list[Row], source: str) -> None:
     ]
     if 0 < len(odd) < _MAX_EDITED_SHARE * len(rows):  # except under dop1, most lines disagree
         message = (
-            f"{source}, line {min(odd)}: the count and the probability are out of step. "
+            f"{place_of(source, min(odd))}: the count and the probability are out of step. "
             "The probability is used; to go by the counts, delete the last column"
         )
         warnings.warn(message, InputWarning, stacklevel=1)

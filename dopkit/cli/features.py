@@ -10,6 +10,7 @@ from typer import Option
 
 from dopkit.cli.shared import check_not_models, check_one_pipe, note
 from treebanks import InputError
+from treebanks.errors import place_of
 from treebanks.files import name_of, read_lines
 from treebanks.formats.fragments import read_fragment_list
 from treebanks.search.counting import FeatureTable, count_fragments, count_patterns
@@ -81,7 +82,7 @@ class Features:
     def _patterns(self) -> dict[str, Pattern]:
         lines = read_lines(self.patterns, self.encoding) if self.patterns else ()
         texts = [
-            (f"{name_of(self.patterns or '')}, line {number}", line.strip())
+            (place_of(name_of(self.patterns or ""), number), line.strip())
             for number, line in lines
             if line.strip() and not line.lstrip().startswith("#")
         ]

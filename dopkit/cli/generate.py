@@ -30,11 +30,9 @@ def generate(
 ) -> None:
     """Draw random sentences or trees from a PCFG or a DOP model."""
     with Guard([model], force).open(output, TOKENS if form == "tokens" else "trees", form) as sink:
-        loaded = load(model, encoding)
-        generator = Generator(loaded.sampler(), seed, max_words)
+        generator = Generator(load(model, encoding), seed, max_words)
         for _ in range(count):
             tree = generator.draw()
-            tree = tree.numbered() if loaded.symbols.has_gaps else tree
             line = " ".join(tree.words()) if form == "tokens" else to_brackets(tree)
             sink.write(f"{line}\n".encode())
     if generator.dropped:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ngrams.disambiguation.stems import stem
 from treebanks import InputError
+from treebanks.errors import place_of
 from treebanks.files import Source, files_in, name_of, read_lines, suffix_of
 from treebanks.formats.penn import Lines
 from treebanks.formats.tables import DELIMITERS, head_cells, parse_table
@@ -104,7 +105,7 @@ def read_instances(*sources: Source, encoding: str = "utf-8") -> Iterator[Instan
             yield from _from_table(chain(start, lines), name)
         else:
             for number, line in chain(start, lines):
-                yield Instance.of(line)._replace(place=f"{name}, line {number}")
+                yield Instance.of(line)._replace(place=place_of(name, number))
 
 
 def _is_head(line: str) -> bool:
@@ -117,7 +118,7 @@ def _from_table(lines: Lines, source: str) -> Iterator[Instance]:
     for number, row in parse_table(lines, source, "sentence"):
         cells = {name.lower(): " ".join(cell.split()) for name, cell in row.items()}
         text, sense, word = map(cells.get, _COLUMNS)
-        yield Instance.of(text or "", word or "", sense)._replace(place=f"{source}, line {number}")
+        yield Instance.of(text or "", word or "", sense)._replace(place=place_of(source, number))
 
 
 class _SensevalReader(HTMLParser):
@@ -151,7 +152,7 @@ class _SensevalReader(HTMLParser):
         if tag == "instance" and self.line:
             if self._position is None or self._position >= len(self._tokens):
                 raise InputError.at(self._source, self.line, "this instance has no <head> word")
-            own = self._position, self._word, self._sense, f"{self._source}, line {self.line}"
+            own = self._position, self._word, self._sense, place_of(self._source, self.line)
             self.found.append(Instance(tuple(self._tokens), *own))
             self.line = 0
 

@@ -25,7 +25,7 @@ DRAWS = 6000
 
 
 def check_frequencies(model, log_prob):
-    generator = Generator(model.sampler())
+    generator = Generator(model)
     drawn = Counter(generator.draw() for _ in range(DRAWS))
     expected = {tree: DRAWS * math.exp(log_prob(tree)) for tree in drawn}
     common = [tree for tree in drawn if expected[tree] > 15]
@@ -60,7 +60,7 @@ def test_pcfgs_generate_by_their_own_probabilities():
 
 
 def test_empty_rules_leave_empty_nodes():
-    grammar, generator = (g := TextGrammar.from_string(AWKWARD)), Generator(g.sampler())
+    grammar, generator = (g := TextGrammar.from_string(AWKWARD)), Generator(g)
     share = sum(generator.draw().words() == ["c"] for _ in range(DRAWS)) / DRAWS
     assert share == approx(math.exp(grammar.parse("c").sentence_log_prob), abs=0.015)
 

@@ -5,7 +5,7 @@ import warnings
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from treebanks.errors import InputError, InputWarning
+from treebanks.errors import InputError, InputWarning, place_of
 from treebanks.evaluation.score import PUNCTUATION
 from treebanks.files import Source, name_of, read_lines
 from treebanks.tokens import split_tokens
@@ -48,7 +48,9 @@ class Parameters:
                 problem = f"{key} takes {_SETS.get(key, 1)} value(s), and no comment"
                 raise InputError.at(name_of(source), number, problem, line)
             elif _KEY.fullmatch(key):  # other scorers add settings of their own
-                message = f"{name_of(source)}, line {number}: EVALB has no {key}, so it is ignored"
+                message = (
+                    f"{place_of(name_of(source), number)}: EVALB has no {key}, so it is ignored"
+                )
                 warnings.warn(message, InputWarning, stacklevel=2)
             elif not key.startswith("#"):
                 raise InputError.at(name_of(source), number, "this is no setting of EVALB", line)

@@ -46,7 +46,7 @@ class Conventions(NamedTuple):
     discontinuous: bool = False
 
     def score(self, gold: FlatTree, test: FlatTree, only_gaps: bool = False) -> "Score":
-        """Score a pair of trees from `aligned`."""
+        """Score a pair of trees from `aligned`. `only_gaps` needs `discontinuous`."""
         if self.discontinuous:
             return _score_word_sets(gold, test, self.punctuation, only_gaps)
         return score_pair(gold, test, self.punctuation)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from treebanks import InputError, InputWarning
+from treebanks.errors import place_of
 from treebanks.tokens import NO_BREAK_SPACES
 
 LINES_JUDGED = 100  # how many lines at the start of each file are checked
@@ -86,7 +87,7 @@ class InputCheck:
         effect = "joins tokens into one; to part them, write an ordinary space"
         if self._kind == "tagged":
             effect = "joins tokens into one word, except after a tag"
-        message = f"{name}, line {number}: a no-break space {effect}"
+        message = f"{place_of(name, number)}: a no-break space {effect}"
         warnings.warn(message, InputWarning, stacklevel=2)
 
 

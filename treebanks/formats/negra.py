@@ -130,7 +130,10 @@ def to_export(tree: FlatTree, number: int, has_lemmas: bool = False) -> str:
         features = {name: "_".join(split_tokens(value)) for name, value in node.features}
         lemma, morphology = (features.get(name) or _BLANK for name in (LEMMA, MORPHOLOGY))
         if lemma != _BLANK and not has_lemmas:
-            raise InputError("it has lemmas, and the first trees of this file have none")
+            raise InputError(
+                "it has lemmas, and the first trees of this file have none. "
+                "Name an input with lemmas first, or write TIGER XML"
+            )
         fields = [lemma] * has_lemmas + [node.label, morphology]
         for label, parent in ((node.function, node.parent), *node.secondary):
             fields += label, str(numbers.get(parent, 0))
